@@ -1,0 +1,3 @@
+from posefold.cli.main import main
+
+main()

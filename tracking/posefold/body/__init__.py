@@ -1,0 +1,1 @@
+"""The skeleton, its shape, and drawing it into a camera."""

@@ -1,0 +1,119 @@
+"""The body's volume: tapered capsules between spheres that ride on the bones.
+
+The capsules group into the thesis's ten parts: the trunk, the head and the eight limb segments. A part is named by
+its bone, and the trunk by the spine. Hands and feet are fixed to the forearms and shanks.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from posefold.arrays import Array, kernel
+from posefold.body.kinematics import HIPS, SHOULDERS, bone_direction
+from posefold.body.skeleton import BONE_ENDS, SIDES, Bone, leg_length
+from posefold.geometry.vectors import along, axes_about, from_axes, minus, put, row
+
+_AVERAGE_LEG_MM = 830.0
+
+
+class _Sphere(NamedTuple):
+    """`size` is the offset (forward, outward, along the bone) and the radius; `spread` is how people differ in each."""
+
+    bone: str
+    share_of_bone: float
+    share_of_shoulder_turn: float
+    size: tuple[float, float, float, float]
+    spread: tuple[float, float, float, float]
+    paired: bool = True
+
+
+_SPHERES = {
+    "seat": _Sphere("spine", 0.05, 0.0, (-10, 55, 0, 108), (25, 15, 0, 20)),
+    "waist": _Sphere("spine", 0.42, 0.5, (15, 40, 0, 98), (25, 15, 0, 25)),
+    "chest": _Sphere("spine", 0.80, 1.0, (10, 50, 0, 108), (25, 15, 10, 20)),
+    "collar": _Sphere("spine", 1.0, 1.0, (-5, 0, 15, 68), (15, 0, 15, 10), paired=False),
+    "chin": _Sphere("neck", 1.0, 1.0, (15, 0, -45, 68), (30, 0, 20, 8), paired=False),
+    "crown": _Sphere("neck", 1.0, 1.0, (-5, 0, 25, 88), (35, 0, 25, 8), paired=False),
+    "hip": _Sphere("thigh", 0.1, 0.0, (5, 0, 0, 85), (10, 15, 0, 12)),
+    "knee": _Sphere("thigh", 1.0, 0.0, (0, 0, 0, 55), (5, 0, 0, 10)),
+    "calf": _Sphere("shank", 0.2, 0.0, (-10, 0, 0, 58), (5, 0, 0, 10)),
+    "ankle": _Sphere("shank", 1.0, 0.0, (0, 0, 0, 36), (3, 0, 0, 10)),
+    "heel": _Sphere("shank", 1.0, 0.0, (-15, 0, 35, 38), (5, 0, 12, 6)),
+    "toe": _Sphere("shank", 1.0, 0.0, (135, 15, 60, 30), (15, 5, 12, 6)),
+    "shoulder": _Sphere("upper_arm", 0.0, 1.0, (0, 0, 5, 54), (5, 8, 8, 10)),
+    "elbow": _Sphere("upper_arm", 1.0, 1.0, (0, 0, 0, 41), (0, 0, 0, 8)),
+    "wrist": _Sphere("forearm", 1.0, 1.0, (0, 0, 0, 29), (0, 0, 0, 6)),
+    "fingers": _Sphere("forearm", 1.0, 1.0, (0, 0, 115, 32), (0, 0, 20, 6)),
+}
+# The trunk comes first, because what one capsule explains of an observation is taken from those after it.
+_CAPSULES = (
+    ("spine", "seat", "waist"), ("spine", "waist", "chest"), ("spine", "collar", "shoulder"),
+    ("neck", "collar", "chin"), ("neck", "chin", "crown"),
+    ("thigh", "hip", "knee"), ("shank", "calf", "ankle"), ("shank", "heel", "toe"),
+    ("upper_arm", "shoulder", "elbow"), ("forearm", "elbow", "wrist"), ("forearm", "wrist", "fingers"),
+)  # fmt: skip
+
+
+def _bone(name: str, side: str) -> Bone:
+    return Bone.__members__.get(f"{side}_{name}".upper()) or Bone[name.upper()]
+
+
+def _sides(sphere: str) -> tuple[str, ...]:
+    return SIDES if _SPHERES[sphere].paired else SIDES[:1]
+
+
+_PLACED = [(name, side) for name in _SPHERES for side in _sides(name)]
+_SPHERE_KIND = np.array([list(_SPHERES).index(name) for name, _ in _PLACED])
+_SPHERE_BONE = np.array([_bone(_SPHERES[name].bone, side) for name, side in _PLACED])
+_SPHERE_OUTWARD = np.array([1.0 if side == "left" else -1.0 for _, side in _PLACED])
+_SPHERE_SHARES = np.array(
+    [(_SPHERES[name].share_of_bone, _SPHERES[name].share_of_shoulder_turn) for name, _ in _PLACED]
+)
+# Limbs hang down, so their forward is found from the bone reversed.
+_SPHERE_UPWARD = np.where(np.isin(_SPHERE_BONE, (Bone.SPINE, Bone.NECK)), 1.0, -1.0)
+
+_SIDED_CAPSULES = [(part, start, end, side) for part, start, end in _CAPSULES for side in _sides(end)]
+CAPSULE_ENDS = np.array([
+    [_PLACED.index((name, side if _SPHERES[name].paired else "left")) for name in (start, end)]
+    for _, start, end, side in _SIDED_CAPSULES
+])  # fmt: skip
+CAPSULE_PART = np.array([_bone(part, side) for part, _, _, side in _SIDED_CAPSULES])
+CAPSULE_NAMES = tuple(end for _, _, end, _ in _SIDED_CAPSULES)
+CAPSULES, SPHERES = len(CAPSULE_ENDS), len(_PLACED)
+SIZE_SPREAD = np.array([sphere.spread for sphere in _SPHERES.values()], float)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """One person: a length for each bone, and the offset and radius of each kind of sphere. Both sides are alike."""
+
+    lengths: Array
+    sizes: Array
+
+    @classmethod
+    def average(cls, lengths: Array) -> Self:
+        """An average build on the given bones."""
+        scale = (leg_length(lengths) / _AVERAGE_LEG_MM) ** 0.7  # girth grows more slowly than length
+        return cls(lengths, np.array([sphere.size for sphere in _SPHERES.values()]) * scale)
+
+    def spheres(self, pose: Array) -> Array:
+        """Centre and radius of each sphere, (SPHERES, 4). CAPSULE_ENDS indexes them."""
+        spheres = np.empty((SPHERES, 4))
+        place_spheres(pose, self.sizes, spheres)
+        return spheres
+
+
+@kernel
+def place_spheres(pose: Array, sizes: Array, spheres: Array) -> None:
+    hips = bone_direction(pose, HIPS)
+    shoulder_turn = minus(bone_direction(pose, SHOULDERS), hips)
+    for sphere in range(SPHERES):
+        bone, kind, upward = _SPHERE_BONE[sphere], _SPHERE_KIND[sphere], _SPHERE_UPWARD[sphere]
+        start, end = row(pose, BONE_ENDS[bone, 0]), row(pose, BONE_ENDS[bone, 1])
+        up = along((0.0, 0.0, 0.0), bone_direction(pose, bone), upward)
+        axes = axes_about(up, along(hips, shoulder_turn, _SPHERE_SHARES[sphere, 1]))
+        offset = (sizes[kind, 0], sizes[kind, 1] * _SPHERE_OUTWARD[sphere], sizes[kind, 2] * upward)
+        on_bone = along(start, minus(end, start), _SPHERE_SHARES[sphere, 0])
+        put(spheres, sphere, along(on_bone, from_axes(axes, offset), 1.0))
+        spheres[sphere, 3] = sizes[kind, 3]

@@ -1,0 +1,1 @@
+"""Synthetic sequences that Posefold renders itself."""

@@ -1,0 +1,1 @@
+"""Calibration, motion and video files; Sequence and Track."""

@@ -1,0 +1,190 @@
+"""One camera's pictures, streamed from a video file, a folder of images or a single image."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from posefold.arrays import Array
+from posefold.errors import InputError
+from posefold.formats.folders import visible_entries
+
+Size = tuple[int, int]
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
+LARGEST_SIDE_PX = 8192
+# Playlists and other containers that point at further files or addresses are left out.
+_SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf", "protocol_whitelist": "file"}
+# Past this many frames there are enough key frames to sample from, and they alone are decoded.
+_LONG_VIDEO_FRAMES = 6000
+
+
+class Footage(Protocol):
+    """Pictures are uint8: (height, width, 3) in BGR order, or (height, width) where `grey`."""
+
+    @property
+    def path(self) -> Path: ...
+    @property
+    def size(self) -> Size: ...
+    @property
+    def fps(self) -> float | None: ...
+    @property
+    def frame_count(self) -> int:
+        """As the header promises; a few more or fewer may decode."""
+
+    def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]: ...
+    def samples(self, size: Size, count: int) -> list[Array]:
+        """At most `count` pictures, spread over the whole length."""
+
+
+def open_footage(path: Path) -> Footage:
+    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        footage: Footage = Images.open(path)
+    else:
+        footage = Video.open(path)
+    if max(footage.size) > LARGEST_SIDE_PX:
+        raise InputError(f"{path}: the pictures are over the limit of {LARGEST_SIDE_PX} px a side. Scale them down.")
+    return footage
+
+
+def size_within(size: Size, longest_side: int) -> Size:
+    scale = min(1.0, longest_side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+@dataclass(frozen=True)
+class Images:
+    path: Path
+    files: list[Path]
+    size: Size
+    fps: None = None
+
+    @classmethod
+    def open(cls, path: Path) -> "Images":
+        files = (
+            [file for file in visible_entries(path) if file.suffix.lower() in IMAGE_SUFFIXES]
+            if path.is_dir()
+            else [path]
+        )
+        if not files:
+            raise InputError(f"{path}: holds no images. Put one PNG or JPEG file for each frame in it.")
+        height, width = _read_image(files[0], grey=True).shape
+        return cls(path, files, (width, height))
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.files)
+
+    def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]:
+        return (self._read(file, size, grey) for file in self.files[start:])
+
+    def samples(self, size: Size, count: int) -> list[Array]:
+        return [self._read(file, size, False) for file in self.files[:: -(-len(self.files) // count)]]
+
+    def _read(self, file: Path, size: Size, grey: bool) -> Array:
+        image = _read_image(file, grey=grey)
+        if image.shape[1::-1] != self.size:
+            raise InputError(f"{file}: its size differs from that of {self.files[0].name}. Give all frames one size.")
+        return image if size == self.size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _read_image(file: Path, *, grey: bool) -> Array:
+    try:
+        image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    except (OSError, cv2.error):
+        image = None
+    if image is None:
+        raise InputError(f"{file}: cannot be read as an image. Replace it with a whole PNG or JPEG file.")
+    return image
+
+
+@dataclass(frozen=True)
+class Video:
+    """Pictures come as a player shows them: turned by the file's rotation tag."""
+
+    path: Path
+    size: Size
+    fps: float | None
+    frame_count: int
+    quarter_turns: int
+
+    @classmethod
+    def open(cls, path: Path) -> "Video":
+        with _opened(path) as container:
+            stream = container.streams.video[0]
+            first = next(container.decode(stream), None)
+            if first is None:
+                raise InputError(f"{path}: the video has no frames. Copy or export it again.")
+            rate = stream.average_rate or stream.guessed_rate
+            fps = float(rate) if rate else None
+            count = stream.frames or round((container.duration or 0) / av.time_base * (fps or 0))
+            turns = round(first.rotation / 90) % 4
+            size = (first.height, first.width) if turns % 2 else (first.width, first.height)
+            return cls(path, size, fps, max(count, 1), turns)
+
+    def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]:
+        with _opened(self.path) as container:
+            yield from self._pictures(islice(container.decode(video=0), start, None), size, grey)
+
+    def samples(self, size: Size, count: int) -> list[Array]:
+        with _opened(self.path) as container:
+            if self.frame_count > _LONG_VIDEO_FRAMES:
+                container.streams.video[0].codec_context.skip_frame = "NONKEY"
+                spacing_s = self.frame_count / (self.fps or 30) / count
+                chosen = _spaced_in_time(container.decode(video=0), spacing_s)
+            else:
+                chosen = islice(container.decode(video=0), 0, None, -(-self.frame_count // count))
+            return list(self._pictures(islice(chosen, count), size, False))
+
+    def _pictures(self, frames: Iterable[av.VideoFrame], size: Size, grey: bool) -> Iterator[Array]:
+        width, height = size[::-1] if self.quarter_turns % 2 else size
+        reformatter = VideoReformatter()  # shared, or each frame would set up its own scaler
+        for frame in frames:
+            converted = reformatter.reformat(frame, width, height, "gray" if grey else "bgr24", threads=1)
+            picture = converted.to_ndarray()
+            yield np.ascontiguousarray(np.rot90(picture, self.quarter_turns) if self.quarter_turns else picture)
+
+
+def _spaced_in_time(frames: Iterable[av.VideoFrame], spacing_s: float) -> Iterator[av.VideoFrame]:
+    due = -np.inf
+    for frame in frames:
+        if (frame.time or 0) >= due:
+            due = (frame.time or 0) + spacing_s
+            yield frame
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[av.container.InputContainer]:
+    try:
+        with av.open(str(path.absolute()), container_options=_SELF_CONTAINED) as container:
+            if not container.streams.video:
+                raise InputError(f"{path}: holds no video. Supply a video file or a folder of images.")
+            container.streams.video[0].thread_count = 1  # each camera already has a thread of its own
+            yield container
+    except av.FFmpegError as error:
+        raise InputError(
+            f"{path}: cannot be read as a video ({error.strerror}). It may be cut short; copy or export it again."
+        ) from error
+
+
+def write_video(path: Path, pictures: Iterable[Array], size: Size, fps: float, *, quality: int = 23) -> int:
+    """H.264 that browsers play and can seek in, frame n at time n / fps. Sides must be even. Returns the frame count."""
+    count = 0
+    with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
+        options = {"crf": str(quality), "preset": "superfast", "g": "15", "bf": "0"}
+        stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
+        stream.width, stream.height = size
+        stream.pix_fmt = "yuv420p"
+        for count, picture in enumerate(pictures, 1):
+            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), format="yuv420p")
+            frame.pts = count - 1
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return count

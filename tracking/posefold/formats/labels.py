@@ -1,0 +1,54 @@
+"""Action labels: a table with the columns start_frame, end_frame, action and, optionally, file."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from posefold.errors import InputError
+from posefold.formats.text import parsing, read_text
+
+_COLUMNS = ("start_frame", "end_frame", "action")
+
+
+@dataclass(frozen=True)
+class Label:
+    """Frames count from 0, and `last` is included. A label without a file applies to any."""
+
+    action: str
+    first: int
+    last: int
+    file: str = ""
+
+    def applies_to(self, path: Path) -> bool:
+        """Whether the path and the label's file end alike, as far as the shorter goes."""
+        ours = PureWindowsPath(self.file.casefold()).parts  # takes both kinds of slash
+        theirs = [part.casefold() for part in path.parts]
+        return all(a == b for a, b in zip(reversed(ours), reversed(theirs), strict=False))
+
+
+def read_labels(path: Path) -> list[Label]:
+    lines = read_text(path, limit_mb=16).splitlines()
+    top = next((n for n, line in enumerate(lines) if "start_frame" in _column_name(line)), None)
+    if top is None:
+        raise InputError(f"{path}: has no header. Its first row must name the columns {', '.join(_COLUMNS)}.")
+    separator = max(",;\t|", key=lines[top].count)
+    labels = []
+    with parsing(path, "label"):
+        header, *rows = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
+        names = [_column_name(cell) for cell in header]
+        for line, row in enumerate(rows, top + 2):
+            cells = {name: cell.strip() for name, cell in zip(names, row, strict=False)}
+            if not any(cells.values()):
+                continue
+            first, last, action = (cells.get(name, "") for name in _COLUMNS)
+            if not (first.isdecimal() and last.isdecimal() and action and int(first) <= int(last)):
+                raise InputError(
+                    f"{path}: line {line} needs a start_frame and an end_frame, as whole numbers in order, and an "
+                    f"action; it has {first!r}, {last!r} and {action!r}. Correct it."
+                )
+            labels.append(Label(action, int(first), int(last), cells.get("file", "")))
+    return labels
+
+
+def _column_name(text: str) -> str:
+    return text.strip().casefold().replace(" ", "_")

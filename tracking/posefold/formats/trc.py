@@ -1,0 +1,72 @@
+"""TRC marker files. Coordinates stay in the file's own axes."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from posefold.body.skeleton import JOINTS
+from posefold.formats.motion import MOTION_LIMIT_MB, Motion, find_joints
+from posefold.formats.text import parsing, read_text
+
+_MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
+
+
+def read_trc(path: Path) -> Motion:
+    lines = read_text(path, limit_mb=MOTION_LIMIT_MB).splitlines()
+    with parsing(path, "TRC"):
+        top = next((n for n, line in enumerate(lines) if line.lstrip(' "').lower().startswith("datarate")), None)
+        if top is None:
+            raise ValueError("the line that starts with DataRate is missing")
+        separator = next((mark for mark in "\t;," if mark in lines[top]), "\t")
+        table = csv.reader(lines[top:], delimiter=separator)
+        rows = [cells for row in table if any(cells := [cell.strip() for cell in row])]
+        if len(rows) < 5:
+            raise ValueError("it has no frames")
+
+        def number(cell: str) -> float:
+            return float((cell if separator == "," else cell.replace(",", ".")) or "nan")
+
+        header = dict(zip((cell.lower() for cell in rows[0]), rows[1], strict=False))
+        fps, unit = number(header["datarate"]), header["units"].lower()
+        if unit not in _MM_PER_UNIT or not 0 < fps < 1e5:
+            raise ValueError(f"it needs a positive DataRate and Units of mm, cm or m, not {fps:g} and {unit!r}")
+        names = [name for name in rows[2][2:] if name]
+        frames = rows[4:]
+        if len(frames) * len(names) > 4 * sum(map(len, frames)):
+            raise ValueError("its rows are far shorter than its list of markers")
+        values = np.full((len(frames), 3 * len(names)), np.nan)
+        for frame, cells in zip(values, frames, strict=True):
+            coordinates = [number(cell) for cell in cells[2 : 2 + len(frame)]]
+            frame[: len(coordinates)] = coordinates
+        numbers = [number(cells[0]) for cells in frames]
+        _check_rows(frames, numbers, 2 + 3 * len(names))
+        values[~(np.abs(values) < 1e9)] = np.nan
+        markers = values.reshape(len(frames), len(names), 3) * _MM_PER_UNIT[unit]
+        joints = find_joints(path, dict(zip(names, markers.swapaxes(0, 1), strict=True)), named_by_segment=False)
+        return Motion(joints, fps, first_frame=max(int(numbers[0]) - 1, 0))
+
+
+def _check_rows(frames: list[list[str]], numbers: list[float], columns: int) -> None:
+    """Rows that are lost, repeated or shifted would otherwise pass as other frames or other markers."""
+    for index in np.flatnonzero(np.diff(numbers) != 1)[:1]:
+        raise ValueError(f"frame {numbers[index + 1]:g} follows frame {numbers[index]:g}")
+    for cells in frames:
+        if any(cells[columns:]):
+            raise ValueError(f"frame {cells[0]} has more values than there are markers")
+
+
+def write_trc(path: Path, motion: Motion) -> None:
+    """TRC numbers its frames from 1. Gaps are empty cells."""
+    count, rate = len(motion.joints), f"{motion.fps:.8g}"
+    row_format = "%d\t%.6f" + "\t%.2f" * (3 * len(JOINTS)) + "\n"
+    with path.open("w", encoding="utf-8") as file:
+        file.write(
+            f"PathFileType\t4\t(X/Y/Z)\t{path.name}\n"
+            "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames\n"
+            f"{rate}\t{rate}\t{count}\t{len(JOINTS)}\tmm\t{rate}\t{motion.first_frame + 1}\t{count}\n"
+        )
+        file.write("Frame#\tTime\t" + "\t\t\t".join(JOINTS) + "\t\t\n")
+        file.write("\t\t" + "\t".join(f"{axis}{n + 1}" for n in range(len(JOINTS)) for axis in "XYZ") + "\n\n")
+        for frame, pose in enumerate(motion.joints, motion.first_frame):
+            file.write((row_format % (frame + 1, frame / motion.fps, *pose.ravel())).replace("nan", ""))

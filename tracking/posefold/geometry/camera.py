@@ -1,0 +1,116 @@
+"""A calibrated camera. All lens maths is OpenCV's."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.geometry.rotations import normalised, rotation_about
+
+# OpenCV's default of five steps leaves whole pixels of error in the corners of a wide lens.
+_UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.01)
+_WIDEST_TANGENT = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """camera point = rotation @ world point + translation, with x right, y down and z forward.
+
+    Whole pixel coordinates are pixel centres. `size` is (width, height), or None where the calibration has none.
+    """
+
+    name: str
+    size: tuple[int, int] | None
+    matrix: Array
+    distortion: Array
+    rotation: Array
+    translation: Array
+
+    @classmethod
+    def looking_at(
+        cls, name: str, centre: Array, target: Array, *, size: tuple[int, int], focal_px: float, k1: float = 0.0
+    ) -> Self:
+        """A level camera in a world with Z up."""
+        forward = normalised(target - centre)
+        right = normalised(np.cross(forward, [0, 0, 1]))
+        rotation = np.array([right, np.cross(forward, right), forward])
+        matrix = np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
+        return cls(name, size, matrix, np.array([k1, 0, 0, 0, 0]), rotation, -rotation @ centre)
+
+    @property
+    def centre(self) -> Array:
+        return -self.rotation.T @ self.translation
+
+    @property
+    def known_size(self) -> tuple[int, int]:
+        if self.size is None:
+            raise ValueError(f"camera {self.name} has no image size until it is paired with its footage")
+        return self.size
+
+    @property
+    def pixel_from_world(self) -> Array:
+        """The 3x4 projection matrix, which leaves out the distortion."""
+        return self.matrix @ np.column_stack([self.rotation, self.translation])
+
+    def project(self, world_points: Array) -> Array:
+        """Pixels (..., 2) of points (..., 3)."""
+        in_camera = world_points.reshape(-1, 3) @ self.rotation.T + self.translation
+        pixels, _ = cv2.projectPoints(in_camera, np.zeros(3), np.zeros(3), self.matrix, self.distortion)
+        return pixels.reshape(*world_points.shape[:-1], 2)
+
+    def undistort(self, pixels: Array) -> Array:
+        """Points (N, 3) on the camera's plane z = 1 that show at pixels (N, 2)."""
+        plane = np.ones((len(pixels), 3))
+        points = pixels.reshape(-1, 1, 2).astype(float)
+        plane[:, :2] = cv2.undistortPoints(points, self.matrix, self.distortion, criteria=_UNDISTORT_UNTIL).reshape(
+            -1, 2
+        )
+        return plane
+
+    def rays(self, pixels: Array) -> Array:
+        """Unit directions in the world through pixels (N, 2)."""
+        return normalised(self.undistort(pixels) @ self.rotation)
+
+    def resized(self, size: tuple[int, int]) -> Self:
+        """The same camera, for its pictures scaled to another size."""
+        x, y = np.divide(size, self.known_size)
+        new_from_old = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+        return replace(self, size=size, matrix=new_from_old @ self.matrix)
+
+    def pinhole(self, *, roll: float = 0.0, margin_px: int = 0) -> Self:
+        """A camera without distortion, at the same place, whose picture holds all of this one's.
+
+        `roll` turns the picture clockwise.
+        """
+        width, height = self.known_size
+        steps = np.linspace(0, 1, 17)
+        grid = np.stack(np.meshgrid(steps * (width - 1), steps * (height - 1)), axis=-1).reshape(-1, 2)
+        turn = rotation_about(np.array([0, 0, 1]), roll)
+        focal = self.matrix[0, 0]
+        spread = np.clip(self.undistort(grid) @ turn.T, -_WIDEST_TANGENT, _WIDEST_TANGENT)[:, :2] * focal
+        low, high = spread.min(axis=0) - margin_px, spread.max(axis=0) + margin_px
+        size = np.round(high - low).astype(int) + 1
+        return replace(
+            self,
+            size=(int(size[0]), int(size[1])),
+            matrix=np.array([[focal, 0, -low[0]], [0, focal, -low[1]], [0, 0, 1]]),
+            distortion=np.zeros(5),
+            rotation=turn @ self.rotation,
+            translation=turn @ self.translation,
+        )
+
+    def source_pixels(self, pinhole: "Camera") -> Array:
+        """For each pixel of a pinhole camera at the same place, where this camera shows it: a map for cv2.remap."""
+        turn = pinhole.rotation @ self.rotation.T
+        pixels, _ = cv2.initUndistortRectifyMap(
+            self.matrix, self.distortion, turn, pinhole.matrix, pinhole.known_size, cv2.CV_32FC2
+        )
+        return pixels
+
+
+def nearest_point(origins: Array, directions: Array) -> Array:
+    """The point closest to a set of rays, by least squares. Directions are unit vectors."""
+    across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
+    return np.linalg.solve(across.sum(axis=0) + 1e-9 * np.eye(3), np.einsum("nij,nj->i", across, origins))

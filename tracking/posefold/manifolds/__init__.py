@@ -1,0 +1,1 @@
+"""Motion manifolds: TLE, HTLE, their RBF mappings, and the built-in actions."""

@@ -1,0 +1,126 @@
+"""A learned action: one manifold for each node of the hierarchy, and its file."""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import Bone
+from posefold.errors import InputError
+from posefold.geometry.rotations import normalised
+from posefold.manifolds.hierarchy import NODES, WHOLE_BODY, Node
+from posefold.manifolds.rbf import RbfNetwork
+
+FORMAT_VERSION = 1
+PLACES = 96
+BUILT_IN_FOLDER = Path(__file__).with_name("actions")
+ACTION_NAME = re.compile(r"\w[\w -]{0,59}")
+_UNPACKED_LIMIT_MB = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Manifold:
+    """One part's motion, as a curve in the plane through PLACES points that are evenly spaced in phase.
+
+    `embed` is the thesis's phi, from the directions of the part's bones to the plane; `rebuild` is phi', back again.
+    """
+
+    node: Node
+    curve: Array
+    embed: RbfNetwork
+    rebuild: RbfNetwork
+
+    @cached_property
+    def directions(self) -> Array:
+        """The bones' directions at each place, (PLACES, 12, 3). Bones outside the part point up."""
+        table = np.tile([0.0, 0.0, 1.0], (PLACES, len(Bone), 1))
+        table[:, list(self.node.bones)] = normalised(self.rebuild(self.curve).reshape(PLACES, -1, 3))
+        return table
+
+    def point_of(self, directions: Array) -> Array:
+        """Where a pose's directions (12, 3) lie in the plane."""
+        return self.embed(directions[list(self.node.bones)].reshape(1, -1))[0]
+
+    def place_of(self, directions: Array) -> int:
+        """The nearest place on the curve."""
+        return int(((self.curve - self.point_of(directions)) ** 2).sum(axis=1).argmin())
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    """`seconds` is how long one repetition usually takes; `spread` is each bone's RMS angle from the manifold."""
+
+    name: str
+    cyclic: bool
+    seconds: float
+    spread: Array
+    manifolds: dict[str, Manifold]
+
+    @property
+    def whole_body(self) -> Manifold:
+        return self.manifolds[WHOLE_BODY.name]
+
+    def wrap(self, places: Array) -> Array:
+        """Indices for any whole places: round a ring, or held at the ends of an open curve."""
+        return places % PLACES if self.cyclic else np.minimum(np.maximum(places, 0), PLACES - 1)
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Array] = {"spread": self.spread}
+        for name, manifold in self.manifolds.items():
+            arrays[f"{name}.curve"] = manifold.curve
+            for way, network in (("embed", manifold.embed), ("rebuild", manifold.rebuild)):
+                arrays |= {f"{name}.{way}.{field}": np.asarray(value) for field, value in vars(network).items()}
+        header = {"format_version": FORMAT_VERSION, "name": self.name, "cyclic": self.cyclic, "seconds": self.seconds}
+        entries = {key: np.asarray(value) for key, value in header.items()}
+        entries |= {key: array.astype(np.float32) for key, array in arrays.items()}
+        with path.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **entries)
+
+
+def built_in_actions() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.npz"))
+
+
+def load_action(name_or_file: str | Path) -> Action:
+    """A built-in action by its name, or a file that `posefold train` wrote."""
+    built_in = built_in_actions()
+    path = BUILT_IN_FOLDER / f"{name_or_file}.npz" if name_or_file in built_in else Path(name_or_file)
+    if not path.is_file():
+        raise InputError(f"{path}: is neither a built-in action nor a file. Choose from {', '.join(built_in)}.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _UNPACKED_LIMIT_MB * 2**20:
+                raise ValueError(f"it unpacks to over {_UNPACKED_LIMIT_MB} MB")
+        with np.load(path, allow_pickle=False) as stored:
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path}: was written by a newer Posefold. Upgrade to read it.")
+            return _unpacked(dict(stored))
+    except (zipfile.BadZipFile, OSError, ValueError, LookupError, TypeError, EOFError, MemoryError) as error:
+        raise InputError(f"{path}: not a valid action file ({error}). Make it again with `posefold train`.") from error
+
+
+def _unpacked(stored: dict[str, Array]) -> Action:
+    def network(prefix: str) -> RbfNetwork:
+        centres, weights = (stored[f"{prefix}.{field}"].astype(float) for field in ("centres", "weights"))
+        return RbfNetwork(centres, float(stored[f"{prefix}.width"]), weights)
+
+    manifolds = {
+        node.name: Manifold(
+            node,
+            stored[f"{node.name}.curve"].astype(float).reshape(PLACES, 2),
+            network(f"{node.name}.embed"),
+            network(f"{node.name}.rebuild"),
+        )
+        for node in NODES
+    }
+    spread = stored["spread"].astype(float).reshape(len(Bone))
+    action = Action(str(stored["name"]), bool(stored["cyclic"]), float(stored["seconds"]), spread, manifolds)
+    # Kernels do not check what they are given, so both mappings are tried here.
+    tried = [spread, *(manifold.point_of(manifold.directions.mean(axis=0)) for manifold in manifolds.values())]
+    if not (ACTION_NAME.fullmatch(action.name) and action.seconds > 0 and np.isfinite(np.concatenate(tried)).all()):
+        raise ValueError("its name or its numbers are damaged")
+    return action

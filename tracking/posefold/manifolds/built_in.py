@@ -1,0 +1,26 @@
+"""Learn the built-in actions again: python -m posefold.manifolds.built_in CMU_FOLDER
+
+docs/actions.md lists the trials, which come from mocap.cs.cmu.edu, and the folder's layout.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.manifolds.action import BUILT_IN_FOLDER, Action
+from posefold.manifolds.training import train
+
+
+def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
+    def trials(subfolder: str) -> list[Path]:
+        return sorted(path for path in (cmu_folder / subfolder).iterdir() if path.suffix in MOTION_SUFFIXES)
+
+    for name in ("walk", "jog"):
+        yield train(trials(name), name, mirror=True)
+
+
+if __name__ == "__main__":
+    for action in learn_built_in(Path(sys.argv[1])):
+        action.save(BUILT_IN_FOLDER / f"{action.name}.npz")
+        print(f"{action.name}: {action.seconds:.2f} s a repetition")

@@ -1,0 +1,91 @@
+"""Learning an action's hierarchy of manifolds (HTLE; the thesis, section 5.2)."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.kinematics import directions_of
+from posefold.errors import InputError
+from posefold.formats.labels import read_labels
+from posefold.manifolds import tle, warping
+from posefold.manifolds.action import ACTION_NAME, PLACES, Action, Manifold
+from posefold.manifolds.hierarchy import NODES, Node
+from posefold.manifolds.rbf import RbfNetwork, squared_distances
+from posefold.manifolds.trials import TRAINING_FPS, describe, load_trials
+
+Kind = Literal["auto", "cyclic", "one-off"]
+_RBF_UNITS = 24
+# The least RMS swing, in radians, of the liveliest bone.
+_STILL = 0.03
+# A manifold is a curve; more frames than this only slow the eigenproblem.
+_MOST_EMBEDDED_FRAMES = 6000
+
+
+def train(
+    paths: list[Path], name: str, *, labels: Path | None = None, mirror: bool = False, kind: Kind = "auto"
+) -> Action:
+    """Learn an action from motion files of any subjects and rates.
+
+    With `kind` auto, motion that repeats is a cycle, and labelled ranges that do not are performances of a one-off.
+    """
+    if not ACTION_NAME.fullmatch(name) or name.casefold() == "other":
+        raise InputError(f"{name!r} cannot name an action. Use up to 60 letters, digits, spaces, - and _, not `other`.")
+    trials = load_trials(paths, name, labels=read_labels(labels) if labels else None, mirror=mirror)
+    poses = [directions_of(trial) for trial in trials]
+    if max(np.sqrt(trial.var(axis=0).sum(axis=1)).max() for trial in poses) < _STILL:
+        raise InputError(
+            f"{describe(paths)}: the limbs do not move. Supply at least one whole repetition of the action."
+        )
+    features = [warping.motion_features(trial.reshape(len(trial), -1)) for trial in poses]
+    periods = [None if kind == "one-off" else warping.find_period(trial) for trial in features]
+    cycles = sorted(
+        ((period, trial) for period, trial in zip(periods, features, strict=True) if period), key=lambda c: c[0]
+    )
+    repeating_share = sum(len(trial) for _, trial in cycles) / sum(map(len, features))
+    cyclic = kind == "cyclic" or (kind == "auto" and (labels is None or repeating_share > 0.7))
+    if not cyclic:
+        repetition = sorted(features, key=len)[len(features) // 2]
+    elif cycles:
+        period, trial = cycles[len(cycles) // 2]
+        repetition = trial[(len(trial) - period) // 2 :][:period]
+    else:
+        raise InputError(
+            f"{describe(paths)}: the motion never comes back to where it began. Supply at least one whole cycle "
+            "(for gait, two steps), or train it as a one-off action with --kind one-off."
+        )
+    phases = warping.align(features, repetition, cyclic=cyclic)
+    return learn(name, poses, phases, cyclic=cyclic, seconds=len(repetition) / TRAINING_FPS)
+
+
+def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: bool, seconds: float) -> Action:
+    """From trials of bone directions (frames, 12, 3) and their phases.
+
+    Every level takes its neighbours from the whole body's warping. A lone segment passes each angle twice a cycle,
+    and would fold its ring flat; this way a place means the same moment on every manifold.
+    """
+    phases = np.concatenate(trial_phases)
+    stretch_of_frame = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials]) + np.isnan(phases).cumsum()
+    used = np.flatnonzero(np.isfinite(phases))
+    used = used[:: -(-len(used) // _MOST_EMBEDDED_FRAMES)]
+    directions, phases = np.concatenate(trials)[used], phases[used]
+    graphs = [
+        tle.adjacent_pairs(stretch_of_frame[used]),
+        tle.repetition_pairs(phases, cyclic=cyclic, rng=np.random.default_rng(0)),
+    ]
+    manifolds = {node.name: _manifold(node, directions, phases, graphs, cyclic) for node in NODES}
+    places = np.rint(phases * (PLACES if cyclic else PLACES - 1)).astype(int) % PLACES
+    spread = np.sqrt(((directions - manifolds["body"].directions[places]) ** 2).sum(axis=2).mean(axis=0))
+    return Action(name, cyclic, seconds, spread, manifolds)
+
+
+def _manifold(node: Node, directions: Array, phases: Array, graphs: list[Array], cyclic: bool) -> Manifold:
+    poses = directions[:, list(node.bones)].reshape(len(directions), -1)
+    points = tle.embed(poses, graphs)
+    curve = warping.mean_by_phase(points, phases, PLACES, cyclic=cyclic)
+    point_centres, pose_centres = (warping.mean_by_phase(v, phases, _RBF_UNITS, cyclic=cyclic) for v in (points, poses))
+    point_width = 1.5 * np.linalg.norm(np.diff(point_centres, axis=0), axis=1).mean()
+    pose_width = np.sqrt(squared_distances(pose_centres, pose_centres).mean() / 2) + 1e-3
+    embed = RbfNetwork.fit(poses, points, centres=pose_centres, width=pose_width, ridge=1e-3)
+    return Manifold(node, curve, embed, RbfNetwork.fit(points, poses, centres=point_centres, width=point_width))

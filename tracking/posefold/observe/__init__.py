@@ -1,0 +1,1 @@
+"""Silhouettes, the visual hull, and the scores of a pose on them."""

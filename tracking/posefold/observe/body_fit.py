@@ -1,0 +1,64 @@
+"""Sizing the body to the person, so that it just touches the bounding edges."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from posefold.arrays import Array, kernel
+from posefold.body.contact import capsule_gaps, pack_segments
+from posefold.body.shape import CAPSULE_ENDS, CAPSULES, SIZE_SPREAD, SPHERES, Body, place_spheres
+from posefold.observe.hull import Hull
+
+# Neighbouring edges err together, so each counts for less than its own error suggests.
+_EDGE_NOISE_MM = 20.0
+_OUTLIER_MM = 15.0
+_STEPS = 4
+_FREE = np.argwhere(SIZE_SPREAD > 0)
+_FREE_INDEX = tuple(_FREE.T)
+
+
+class BodyFit:
+    """A least-squares estimate of the sizes, from an average build and every frame added so far."""
+
+    def __init__(self, lengths: Array) -> None:
+        self.body = Body.average(lengths)
+        self._information = np.diag(SIZE_SPREAD[_FREE_INDEX] ** -2.0)
+
+    def add(self, pose: Array, hull: Hull, *, weight: float = 1.0) -> None:
+        segments = pack_segments(hull.edges)
+        before = self.body.sizes[_FREE_INDEX]
+        sizes = self.body.sizes.copy()
+        for _ in range(_STEPS):
+            gaps, slopes = _gaps_and_slopes(pose, sizes, segments)
+            weighted = slopes * (weight / _EDGE_NOISE_MM**2 / (1 + (gaps / _OUTLIER_MM) ** 2))
+            information = self._information + weighted @ slopes.T
+            pull = self._information @ (before - sizes[_FREE_INDEX]) - weighted @ gaps
+            sizes[_FREE_INDEX] += np.linalg.solve(information, pull)
+        self._information = information
+        self.body = replace(self.body, sizes=sizes)
+
+
+@kernel
+def _gaps_and_slopes(pose: Array, sizes: Array, segments: Array) -> tuple[Array, Array]:
+    """Each edge's distance from the body, and how it changes with a millimetre more of each free size."""
+    gaps = _body_gaps(pose, sizes, segments)
+    slopes = np.empty((len(_FREE), len(gaps)))
+    for index in range(len(_FREE)):
+        larger = sizes.copy()
+        larger[_FREE[index, 0], _FREE[index, 1]] += 1
+        larger_gaps = _body_gaps(pose, larger, segments)
+        for edge in range(len(gaps)):
+            slopes[index, edge] = larger_gaps[edge] - gaps[edge]
+    return gaps, slopes
+
+
+@kernel
+def _body_gaps(pose: Array, sizes: Array, segments: Array) -> Array:
+    spheres = np.empty((SPHERES, 4))
+    place_spheres(pose, sizes, spheres)
+    nearest, gaps = np.full(segments.shape[1], 1e9, np.float32), np.empty(segments.shape[1], np.float32)
+    for capsule in range(CAPSULES):
+        capsule_gaps(segments, spheres, CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1], gaps)
+        for edge in range(len(gaps)):
+            nearest[edge] = min(nearest[edge], gaps[edge])
+    return nearest

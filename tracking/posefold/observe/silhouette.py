@@ -1,0 +1,102 @@
+"""The person's outline in one picture, without specks, pinholes or far-off blobs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.observe.background import Background
+
+Box = tuple[int, int, int, int]
+
+# The person is found on a coarse grid first, so that only their surroundings are worked in full.
+_COARSE_STEP = 4
+_SMALLEST_PERSON_PX = 300
+# Shares of the person's area: smaller blobs are specks, and smaller holes are faults of the mask.
+_SPECK_SHARE = 0.004
+_PINHOLE_SHARE = 0.004
+# A blob belongs to the person if it is within this share of the largest blob's size.
+_REACH_SHARE = 0.35
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouette:
+    """`mask` (0 or 255) is a crop with its top left at `corner`; `outline` is (N, 2), in the whole picture's pixels."""
+
+    mask: Array
+    corner: tuple[int, int]
+    outline: Array
+
+
+class BackgroundSubtractor:
+    def __init__(self, background: Background) -> None:
+        self._fine = background
+        self._coarse = background.thinned(_COARSE_STEP)
+
+    def silhouette(self, picture: Array) -> Silhouette | None:
+        return _find(picture, self._coarse.foreground, self._fine.foreground)
+
+
+def silhouette_from_mask(mask: Array) -> Silhouette | None:
+    """The brighter half of the mask's range is the person, so masks of 0 and 1 work as well as lossy videos."""
+    level = int(mask.max()) // 2
+
+    def foreground(crop: Array, _left: int = 0, _top: int = 0) -> Array:
+        return cv2.threshold(crop, level, 255, cv2.THRESH_BINARY)[1]
+
+    return _find(mask, foreground, foreground)
+
+
+def _find(
+    picture: Array, coarse_foreground: Callable[[Array], Array], foreground: Callable[[Array, int, int], Array]
+) -> Silhouette | None:
+    height, width = picture.shape[:2]
+    coarse = _person_box(coarse_foreground(_thinned(picture)))
+    if coarse is None:
+        return None
+    left, top = (max(0, (side - 3) * _COARSE_STEP) for side in coarse[:2])
+    right, bottom = min(width, (coarse[2] + 3) * _COARSE_STEP), min(height, (coarse[3] + 3) * _COARSE_STEP)
+    mask = cv2.medianBlur(foreground(picture[top:bottom, left:right], left, top), 3)
+    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE)
+
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    areas = [cv2.contourArea(contour, oriented=True) for contour in contours]  # blobs are negative, holes positive
+    person_area = -sum(areas)
+    if person_area < _SMALLEST_PERSON_PX:
+        return None
+    kept = [
+        contour
+        for contour, area in zip(contours, areas, strict=True)
+        if area < -_SPECK_SHARE * person_area or area > _PINHOLE_SHARE * person_area
+    ]
+    if not kept:
+        return None
+    cleaned = cv2.drawContours(np.zeros_like(mask), kept, -1, 255, cv2.FILLED)
+    outline = np.concatenate(kept)[:, 0] + (left, top)
+    # Where the picture's edge cuts the person, the contour is not theirs.
+    x, y = outline.T
+    return Silhouette(cleaned, (left, top), outline[(x > 0) & (y > 0) & (x < width - 1) & (y < height - 1)])
+
+
+def _person_box(mask: Array) -> Box | None:
+    """Round the largest blob, and the sizeable ones near it: a head or a shin is often cut off."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    blobs = sorted(((cv2.contourArea(c), cv2.boundingRect(c)) for c in contours if len(c) > 3), reverse=True)
+    if not blobs:
+        return None
+    largest, (left, top, width, height) = blobs[0]
+    right, bottom, reach = left + width, top + height, _REACH_SHARE * max(width, height)
+    for area, (x, y, w, h) in blobs[1:]:
+        if area > _SPECK_SHARE * largest and max(left - x - w, x - right, top - y - h, y - bottom) < reach:
+            left, top, right, bottom = min(left, x), min(top, y), max(right, x + w), max(bottom, y + h)
+    return left, top, right, bottom
+
+
+def _thinned(picture: Array) -> Array:
+    """picture[::4, ::4], less any last partial step, in a tenth of numpy's time."""
+    rows, columns = (max(1, side // _COARSE_STEP) for side in picture.shape[:2])
+    whole_steps = picture[: rows * _COARSE_STEP, : columns * _COARSE_STEP]
+    return cv2.resize(whole_steps, (columns, rows), interpolation=cv2.INTER_NEAREST)

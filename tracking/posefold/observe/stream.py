@@ -1,0 +1,93 @@
+"""From a sequence's files to one hull for each frame. Every camera decodes and segments ahead in its own thread."""
+
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import islice
+from queue import Empty, Queue
+from typing import Generic, Self, TypeVar
+
+from posefold.formats.footage import Size, size_within
+from posefold.formats.sequence import Sequence, View
+from posefold.observe.background import Background
+from posefold.observe.hull import Cone, ConeMaker, Hull, build_hull
+from posefold.observe.silhouette import BackgroundSubtractor, Silhouette, silhouette_from_mask
+
+# At this size a pixel is about 5 mm of a person who fills half of the picture; more only costs time.
+_LONGEST_SIDE_PX = 960
+_EMPTY_CLIP_SAMPLES = 5
+_FOOTAGE_SAMPLES = 21
+_FRAMES_AHEAD = 48
+
+Item = TypeVar("Item")
+
+
+def hulls(sequence: Sequence, *, start: int = 0, stop: int | None = None) -> Generator[Hull | None]:
+    """One for each frame until the shortest footage ends; None where nobody is in view."""
+    with ExitStack() as stack:
+        streams = [
+            stack.enter_context(_Ahead(islice(_cones(view, len(sequence.views), start), stop and stop - start)))
+            for view in sequence.views
+        ]
+        for cones in zip(*streams, strict=False):
+            yield build_hull([cone for cone in cones if cone])
+
+
+def working_size(view: View) -> Size:
+    return size_within(view.camera.known_size, _LONGEST_SIDE_PX)
+
+
+def silhouettes(view: View, *, start: int = 0) -> Iterator[Silhouette | None]:
+    """At the view's working size. Ready masks are preferred to the video."""
+    size = working_size(view)
+    if view.masks:
+        return map(silhouette_from_mask, view.masks.frames(size, grey=True, start=start))
+    if view.background:
+        samples = view.background.samples(size, _EMPTY_CLIP_SAMPLES)
+    else:
+        samples = view.footage.samples(size, _FOOTAGE_SAMPLES)
+    return map(
+        BackgroundSubtractor(Background.from_samples(samples)).silhouette, view.footage.frames(size, start=start)
+    )
+
+
+def _cones(view: View, cameras_in_rig: int, start: int) -> Iterator[Cone | None]:
+    maker = ConeMaker(view.camera.resized(working_size(view)), cameras_in_rig)
+    for silhouette in silhouettes(view, start=start):
+        yield silhouette and maker.cone(silhouette)
+
+
+class _Ahead(Generic[Item]):
+    """Runs an iterator in a thread, a bounded way ahead of its reader, who also gets its exception."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._queue: Queue[tuple[Item] | Exception | None] = Queue(_FRAMES_AHEAD)
+        self._abandoned = False
+        self._thread = threading.Thread(target=self._fill, args=[items], daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abandoned = True
+        with suppress(Empty):
+            while True:
+                self._queue.get_nowait()
+        self._thread.join()
+
+    def __iter__(self) -> Iterator[Item]:
+        while (entry := self._queue.get()) is not None:
+            if isinstance(entry, Exception):
+                raise entry
+            yield entry[0]
+
+    def _fill(self, items: Iterable[Item]) -> None:
+        try:
+            for item in items:
+                self._queue.put((item,))
+                if self._abandoned:
+                    return
+            self._queue.put(None)
+        except Exception as error:
+            self._queue.put(error)

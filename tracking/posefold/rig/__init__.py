@@ -1,0 +1,1 @@
+"""What can be told about a set of cameras as a whole."""

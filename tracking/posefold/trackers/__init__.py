@@ -1,0 +1,1 @@
+"""Search stages, and the methods made of them."""

@@ -1,0 +1,84 @@
+"""Stages that say what to expect of a frame before it is looked at."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from posefold.arrays import Array, kernel
+from posefold.body.kinematics import BONES, directions_of, with_lengths
+from posefold.body.skeleton import Bone
+from posefold.manifolds.action import PLACES, Action
+from posefold.manifolds.hierarchy import WHOLE_BODY
+from posefold.trackers.search import Search
+
+_STYLE_MEMORY_S = 1.5
+# Nobody follows the manifold more closely than this many radians, however alike the training subjects were.
+_LEAST_SPREAD = 0.03
+# Silhouettes say little about the head's angle, and skeletons differ in where they put it, so it is held near the start.
+_NECK_SPREAD = 0.1
+
+
+@dataclass(frozen=True)
+class Extrapolate:
+    """Start from the last pose, moved on by a share of its last step. With none, this is the thesis's equation 5.6."""
+
+    momentum: float
+
+    def __call__(self, search: Search) -> None:
+        last, before = search.past[-1], search.past[-2:][0]
+        search.adopt(with_lengths((last + self.momentum * (last - before))[None], search.body.lengths)[0])
+
+
+def project_on_manifold(search: Search) -> None:
+    """Find the last pose's place on the whole-body manifold (equation 4.12), and go on by one frame's worth."""
+    search.places = {WHOLE_BODY.name: expected_place(search, search.action)}
+
+
+def expected_place(search: Search, action: Action) -> int:
+    place = action.whole_body.place_of(directions_of(search.past[-1][None])[0])
+    return int(action.wrap(np.array(place + round(PLACES / action.seconds / search.fps))))
+
+
+class FollowStyle:
+    """Learn how this person departs from the action on average, and expect them to go on doing so.
+
+    TLE suppresses style, so this is added back to every pose taken from a manifold. A pose also pays a small
+    penalty for departing from the expected one, which decides only where the images do not.
+    """
+
+    def __init__(self, weight: float) -> None:
+        self._weight = weight
+        self._styles: dict[str, Array] = {}
+
+    def __call__(self, search: Search) -> None:
+        manifold = search.action.whole_body
+        expected = manifold.directions[search.places[WHOLE_BODY.name]]
+        last = directions_of(search.past[-1][None])[0]
+        departure = last - manifold.directions[manifold.place_of(last)]
+        style = search.style = self._styles.setdefault(search.action.name, departure)
+        departure[Bone.NECK] = style[Bone.NECK]
+        style += (departure - style) / max(1, _STYLE_MEMORY_S * search.fps)
+
+        spread = search.action.spread + _LEAST_SPREAD
+        spread[Bone.NECK] = _NECK_SPREAD
+        expected = expected + style
+        expected /= np.sqrt((expected * expected).sum(axis=1, keepdims=True))
+        search.penalty = lambda poses: _surprise(poses, expected, spread, self._weight)
+        search.adopt(search.pose)
+
+
+@kernel
+def _surprise(poses: Array, expected: Array, spread: Array, weight: float) -> Array:
+    """A Cauchy loss on each bone's direction, so that a limb which really does something else is let go."""
+    directions = directions_of(poses)
+    penalties = np.empty(len(poses))
+    for n in range(len(poses)):
+        product = 1.0
+        for bone in range(1, BONES):
+            squared = 0.0
+            for axis in range(3):
+                squared += (directions[n, bone, axis] - expected[bone, axis]) ** 2
+            product *= 1 + squared / spread[bone] ** 2
+        penalties[n] = weight * math.log(product)
+    return penalties

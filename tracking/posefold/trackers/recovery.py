@@ -1,0 +1,40 @@
+"""Finding the person again after they were out of view, or the body slid off them."""
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.kinematics import BONES, with_directions
+from posefold.body.skeleton import PELVIS, THORAX, Bone
+from posefold.geometry.rotations import normalised, rotation_about
+from posefold.manifolds.action import PLACES
+from posefold.trackers.free_search import FreeLimbs, PlaceBody
+from posefold.trackers.search import Search
+
+_HEADINGS = 8
+_PHASES = 8
+_LEAST_TRUNK_OVERLAP = 0.45
+_SETTLE = (PlaceBody((80, 40, 20)), FreeLimbs(40), PlaceBody((20,)), FreeLimbs(15))
+
+
+def is_on_person(search: Search) -> bool:
+    return bool(search.score.by_part(search.pose)[Bone.SPINE] > _LEAST_TRUNK_OVERLAP)
+
+
+def find_again(search: Search, upright_pose: Array, centre: Array) -> None:
+    """Stand the action's poses at `centre`, facing every way, and keep the one that settles best."""
+    search.penalty = None
+    directions = search.action.whole_body.directions[:: PLACES // _PHASES] + search.style
+    poses = with_directions(upright_pose, search.body.lengths, np.ones(BONES, bool), directions)
+    poses -= poses.mean(axis=1, keepdims=True)
+    up = normalised(upright_pose[THORAX] - upright_pose[PELVIS])
+    settled = []
+    for turn in rotation_about(up, np.arange(_HEADINGS) * 2 * np.pi / _HEADINGS):
+        candidates = poses @ turn.T + centre
+        search.adopt(candidates[0])
+        search.consider(candidates)
+        for stage in _SETTLE:
+            stage(search)
+        settled.append((search.value, search.pose))
+    value, pose = max(settled, key=lambda entry: entry[0])
+    search.adopt(pose, value)
+    search.past = [pose]
