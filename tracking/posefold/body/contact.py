@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from posefold.arrays import Array, kernel
-
-single = np.float32  # throughout, so that the loop works on eight segments at a time
+from posefold.arrays import Array, inner_kernel, kernel, single
+from posefold.body.shape import CAPSULES
+from posefold.geometry.vectors import clamp, least
 
 
 def pack_segments(ends: Array) -> Array:
@@ -23,7 +23,7 @@ def _pack_segments(ends: Array) -> Array:
     return packed
 
 
-@kernel
+@inner_kernel
 def capsule_gaps(segments: Array, spheres: Array, first: int, second: int, gaps: Array) -> None:
     """Each packed segment's distance from the capsule between two spheres; negative where it cuts the capsule."""
     x, y, z, radius = (
@@ -44,7 +44,16 @@ def capsule_gaps(segments: Array, spheres: Array, first: int, second: int, gaps:
         start_on_axis = wx * ax + wy * ay + wz * az
         # The closest points of the two lines, each then kept within its ends.
         share = (axis_along * start_along - start_on_axis) / (axis_squared - axis_along * axis_along + one)
-        distance = min(max(start_along + min(max(share, zero), one) * axis_along, zero), segments[6, n])
-        share = min(max((distance * axis_along - start_on_axis) * per_axis_squared, zero), one)
+        distance = clamp(start_along + clamp(share, zero, one) * axis_along, zero, segments[6, n])
+        share = clamp((distance * axis_along - start_on_axis) * per_axis_squared, zero, one)
         ex, ey, ez = wx + share * ax - distance * dx, wy + share * ay - distance * dy, wz + share * az - distance * dz
         gaps[n] = np.sqrt(ex * ex + ey * ey + ez * ez) - radius - share * taper
+
+
+@inner_kernel
+def nearest_gap(gaps: Array, segment: int) -> float:
+    """A segment's distance from the whole body, given its gaps (CAPSULES, N) from each capsule."""
+    nearest = gaps[0, segment]
+    for capsule in range(1, CAPSULES):
+        nearest = least(nearest, gaps[capsule, segment])
+    return nearest

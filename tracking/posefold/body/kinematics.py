@@ -6,7 +6,7 @@ heading, nor of a limb's twist, which no silhouette shows. Kernels take batches 
 
 import numpy as np
 
-from posefold.arrays import Array, kernel
+from posefold.arrays import Array, inner_kernel, kernel
 from posefold.body.skeleton import BONE_ENDS, PELVIS, THORAX, Bone
 from posefold.geometry.vectors import Axes, Vector, along, axes_about, from_axes, minus, put, row, to_axes, unit
 
@@ -14,20 +14,20 @@ BONES = len(Bone)
 SPINE, HIPS, SHOULDERS = int(Bone.SPINE), int(Bone.HIPS), int(Bone.SHOULDERS)
 
 
-@kernel
+@inner_kernel
 def bone_direction(pose: Array, bone: int) -> Vector:
     """In the world's axes."""
     return unit(minus(row(pose, BONE_ENDS[bone, 1]), row(pose, BONE_ENDS[bone, 0])))
 
 
-@kernel
+@inner_kernel
 def trunk_axes(pose: Array) -> Axes:
     """Up runs along the spine; left lies midway between the hips' and the shoulders' lines."""
     left = along(bone_direction(pose, HIPS), bone_direction(pose, SHOULDERS), 1.0)
     return axes_about(bone_direction(pose, SPINE), left)
 
 
-@kernel
+@inner_kernel
 def _attach(pose: Array, bone: int, direction: Vector, length: float) -> None:
     start, end = BONE_ENDS[bone, 0], BONE_ENDS[bone, 1]
     if bone in (HIPS, SHOULDERS):

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from posefold.arrays import Array, kernel
+from posefold.arrays import Array, inner_kernel
 from posefold.body.kinematics import HIPS, SHOULDERS, bone_direction
 from posefold.body.skeleton import BONE_ENDS, SIDES, Bone, leg_length
 from posefold.geometry.vectors import along, axes_about, from_axes, minus, put, row
@@ -104,7 +104,7 @@ class Body:
         return spheres
 
 
-@kernel
+@inner_kernel
 def place_spheres(pose: Array, sizes: Array, spheres: Array) -> None:
     hips = bone_direction(pose, HIPS)
     shoulder_turn = minus(bone_direction(pose, SHOULDERS), hips)

@@ -24,6 +24,7 @@ LARGEST_SIDE_PX = 8192
 _SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf", "protocol_whitelist": "file"}
 # Past this many frames there are enough key frames to sample from, and they alone are decoded.
 _LONG_VIDEO_FRAMES = 6000
+_ANTICLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 class Footage(Protocol):
@@ -149,7 +150,7 @@ class Video:
         for frame in frames:
             converted = reformatter.reformat(frame, width, height, "gray" if grey else "bgr24", threads=1)
             picture = converted.to_ndarray()
-            yield np.ascontiguousarray(np.rot90(picture, self.quarter_turns) if self.quarter_turns else picture)
+            yield picture if self.quarter_turns == 0 else cv2.rotate(picture, _ANTICLOCKWISE[self.quarter_turns])
 
 
 def _spaced_in_time(frames: Iterable[av.VideoFrame], spacing_s: float) -> Iterator[av.VideoFrame]:
@@ -166,7 +167,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         with av.open(str(path.absolute()), container_options=_SELF_CONTAINED) as container:
             if not container.streams.video:
                 raise InputError(f"{path}: holds no video. Supply a video file or a folder of images.")
-            container.streams.video[0].thread_count = 1  # each camera already has a thread of its own
+            container.streams.video[0].thread_count = 1  # the cameras are already spread over the cores
             yield container
     except av.FFmpegError as error:
         raise InputError(

@@ -6,7 +6,9 @@ from typing import Self
 import cv2
 import numpy as np
 
-from posefold.arrays import Array, kernel
+from posefold.arrays import Array, kernel, single
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 # Compression leaves an empty clip with almost no noise, though the footage has some near a moving person.
 _NOISE_FLOOR, _NOISE_CEILING = 2.0, 8.0
@@ -49,12 +51,14 @@ class Background:
         """The model of every `step`-th pixel."""
         return type(self)(np.ascontiguousarray(self.planes[:, ::step, ::step]))
 
-    def foreground(self, picture: Array, left: int = 0, top: int = 0) -> Array:
-        """A mask of 0 and 255 for a picture, or for a crop of one with its top left corner as given.
+    def foreground(self, picture: Array, box: Box) -> Array:
+        """A mask of 0 and 255 for a box in a picture.
 
         A pixel that is darker but keeps the scene's colour is a shadow (Horprasert, Harwood and Davis's model).
         """
-        return _foreground(*cv2.split(picture), self.planes, left, top)
+        left, top, right, bottom = box
+        crop = np.ascontiguousarray(picture[top:bottom, left:right])
+        return _foreground(crop.reshape(len(crop), -1), self.planes, left, top)
 
 
 def _sorted_per_pixel(pictures: list[Array]) -> list[Array]:
@@ -68,19 +72,19 @@ def _sorted_per_pixel(pictures: list[Array]) -> list[Array]:
 
 
 @kernel
-def _foreground(blue: Array, green: Array, red: Array, planes: Array, left: int, top: int) -> Array:
-    height, width = blue.shape
+def _foreground(rows: Array, planes: Array, left: int, top: int) -> Array:
+    height, width = len(rows), rows.shape[1] // 3
     mask = np.empty((height, width), np.uint8)
-    single = np.float32  # throughout, so that the inner loop works on eight pixels at a time
     black = single(_BLACK_LEVEL)
     colour_limit = single(3 * (_COLOUR_NOISES / _NOISE_STEPS) ** 2)
     brightness_limit = single(3 * (_BRIGHTNESS_NOISES / _NOISE_STEPS) ** 2)
     for v in range(height):
         y = top + v
+        bgr = rows[v]
         usual_blue, usual_green, usual_red = planes[0, y, left:], planes[1, y, left:], planes[2, y, left:]
         noise, darkest_shadow = planes[3, y, left:], planes[4, y, left:]
         for u in range(width):
-            b, g, r = single(blue[v, u]) + black, single(green[v, u]) + black, single(red[v, u]) + black
+            b, g, r = single(bgr[3 * u]) + black, single(bgr[3 * u + 1]) + black, single(bgr[3 * u + 2]) + black
             b0, g0, r0 = single(usual_blue[u]) + black, single(usual_green[u]) + black, single(usual_red[u]) + black
             variance = single(noise[u]) * single(noise[u])
             usual_squared = b0 * b0 + g0 * g0 + r0 * r0

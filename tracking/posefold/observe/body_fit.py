@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from posefold.arrays import Array, kernel
-from posefold.body.contact import capsule_gaps, pack_segments
+from posefold.arrays import Array, kernel, single
+from posefold.body.contact import capsule_gaps, nearest_gap, pack_segments
 from posefold.body.shape import CAPSULE_ENDS, CAPSULES, SIZE_SPREAD, SPHERES, Body, place_spheres
 from posefold.observe.hull import Hull
 
@@ -56,9 +56,9 @@ def _gaps_and_slopes(pose: Array, sizes: Array, segments: Array) -> tuple[Array,
 def _body_gaps(pose: Array, sizes: Array, segments: Array) -> Array:
     spheres = np.empty((SPHERES, 4))
     place_spheres(pose, sizes, spheres)
-    nearest, gaps = np.full(segments.shape[1], 1e9, np.float32), np.empty(segments.shape[1], np.float32)
+    gaps, nearest = np.empty((CAPSULES, segments.shape[1]), single), np.empty(segments.shape[1], single)
     for capsule in range(CAPSULES):
-        capsule_gaps(segments, spheres, CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1], gaps)
-        for edge in range(len(gaps)):
-            nearest[edge] = min(nearest[edge], gaps[edge])
+        capsule_gaps(segments, spheres, CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1], gaps[capsule])
+    for edge in range(len(nearest)):
+        nearest[edge] = nearest_gap(gaps, edge)
     return nearest

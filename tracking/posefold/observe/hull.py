@@ -11,16 +11,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posefold.arrays import Array, kernel
+from posefold.arrays import Array, inner_kernel, kernel, single
 from posefold.geometry.camera import Camera, nearest_point
-from posefold.geometry.vectors import Vector, along, dot, minus, put, row
+from posefold.geometry.vectors import Vector, along, clamp, dot, minus, put, row
 from posefold.observe.silhouette import Silhouette
 
-_RAYS = 512
+_RAYS = 384
 _FEWEST_EDGES = 40
-_STEP_MM = 12.0
+_STEP_MM = 16.0
 # No part of a person is further than this from their middle.
-_REACH_MM = 1320.0
+_LONGEST_REACH_MM = 1500.0
+_MOST_STEPS = int(2 * _LONGEST_REACH_MM / _STEP_MM) + 1
 # A silhouette whose middle is further than this from where the others put it is of something else.
 _STRAY_MM = 600.0
 _MARGIN_PX = 6
@@ -71,6 +72,7 @@ class ConeMaker:
         self._source_pixels, _ = cv2.convertMaps(
             camera.source_pixels(self._pinhole), None, cv2.CV_16SC2, nninterpolation=True
         )
+        self._canvas = np.zeros(camera.known_size[::-1], np.uint8)
 
     def cone(self, silhouette: Silhouette) -> Cone | None:
         outline = silhouette.outline
@@ -89,29 +91,13 @@ class ConeMaker:
         sources = self._source_pixels[top:bottom, left:right]
         if not sources.size:
             return None
-        mask = _undistorted(
-            silhouette.mask, x, y, self._source_pixels, left, top, sources.shape[:2], self._camera.known_size
-        )
+        in_picture = self._canvas[y : y + height, x : x + width]
+        in_picture[:] = silhouette.mask
+        mask = cv2.remap(self._canvas, sources, None, cv2.INTER_NEAREST, borderValue=255)
+        in_picture[:] = 0
         projection = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ self._projection
         middle = outline_rays.sum(axis=0)
         return Cone(self._apex, middle / np.sqrt(middle @ middle), outline_rays, projection, mask)
-
-
-@kernel
-def _undistorted(
-    mask: Array, x: int, y: int, sources: Array, left: int, top: int, shape: tuple[int, int], size: tuple[int, int]
-) -> Array:
-    """A crop of the pinhole picture. Pixels outside the camera's own picture are full."""
-    crop = np.zeros(shape, np.uint8)
-    for v in range(shape[0]):
-        sources_in_row = sources[top + v, left:]
-        for u in range(shape[1]):
-            across, down = sources_in_row[u, 0], sources_in_row[u, 1]
-            if 0 <= across - x < mask.shape[1] and 0 <= down - y < mask.shape[0]:
-                crop[v, u] = mask[np.uint64(down - y), np.uint64(across - x)]
-            elif not (0 <= across < size[0] and 0 <= down < size[1]):
-                crop[v, u] = 255
-    return crop
 
 
 def build_hull(cones: list[Cone]) -> Hull | None:
@@ -143,17 +129,33 @@ def _agreeing(cones: list[Cone]) -> tuple[list[Cone], Array]:
     return [], np.zeros(3)
 
 
-@kernel
-def mask_at(cones: Cones, camera: int, point: Vector) -> int:
-    p = cones.projections
-    x, y, z = point
-    depth = p[camera, 2, 0] * x + p[camera, 2, 1] * y + p[camera, 2, 2] * z + p[camera, 2, 3]
-    scale = 1.0 / (depth if abs(depth) > 1.0 else 1.0)
-    u = (p[camera, 0, 0] * x + p[camera, 0, 1] * y + p[camera, 0, 2] * z + p[camera, 0, 3]) * scale
-    v = (p[camera, 1, 0] * x + p[camera, 1, 1] * y + p[camera, 1, 2] * z + p[camera, 1, 3]) * scale
-    column = min(max(int(u + 0.5), 0), cones.sizes[camera, 0] - 1)
-    line = min(max(int(v + 0.5), 0), cones.sizes[camera, 1] - 1)
-    return int(cones.masks[camera, np.uint64(line), np.uint64(column)])
+@inner_kernel
+def look_up(cones: Cones, camera: int, points: Array, count: int, values: Array) -> None:
+    """One mask's value at the first `count` of `points` (3, N) of float32, into `values` of int32."""
+    p = cones.projections[camera]
+    ux, uy, uz, u0 = single(p[0, 0]), single(p[0, 1]), single(p[0, 2]), single(p[0, 3])
+    vx, vy, vz, v0 = single(p[1, 0]), single(p[1, 1]), single(p[1, 2]), single(p[1, 3])
+    wx, wy, wz, w0 = single(p[2, 0]), single(p[2, 1]), single(p[2, 2]), single(p[2, 3])
+    last_column, last_row = single(cones.sizes[camera, 0] - 1), single(cones.sizes[camera, 1] - 1)
+    row_length, half = single(cones.masks.shape[2]), single(0.5)
+    for k in range(count):
+        x, y, z = points[0, k], points[1, k], points[2, k]
+        scale = single(1) / (wx * x + wy * y + wz * z + w0)
+        u = clamp((ux * x + uy * y + uz * z + u0) * scale + half, single(0), last_column)
+        v = clamp((vx * x + vy * y + vz * z + v0) * scale + half, single(0), last_row)
+        values[k] = np.int32(np.floor(v) * row_length + np.floor(u))
+    mask = cones.masks[camera].reshape(-1)
+    last_pixel = np.uint32(len(mask) - 1)
+    for k in range(count):
+        values[k] = mask[min(np.uint32(values[k]), last_pixel)]
+
+
+@inner_kernel
+def _passing(apex: Vector, ray: Vector, point: Array) -> tuple[float, float]:
+    """How far along a ray it comes nearest to a point, and the square of the miss."""
+    offset = minus((point[0], point[1], point[2]), apex)
+    depth = dot(offset, ray)
+    return depth, dot(offset, offset) - depth * depth
 
 
 @kernel
@@ -164,26 +166,39 @@ def _bounding_edges(apexes: Array, rays: Array, middle: Array, cones: Cones) -> 
     most_dissent = (cameras + 1) // 4
     edges = np.empty((cameras * rays.shape[1], 2, 3))
     count = 0
+    points = np.empty((3, _MOST_STEPS), single)
+    values, dissent = np.empty(_MOST_STEPS, np.int32), np.empty(_MOST_STEPS, np.int32)
+    # Only a sphere round the middle is searched, a little wider than any camera sees the person.
+    squared_reach = 0.0
+    for own in range(cameras):
+        for index in range(rays.shape[1]):
+            squared_reach = max(squared_reach, 1.25 * _passing(row(apexes, own), row(rays[own], index), middle)[1])
+    squared_reach = min(squared_reach, _LONGEST_REACH_MM**2)
     for own in range(cameras):
         apex = row(apexes, own)
         for index in range(rays.shape[1]):
             ray = row(rays[own], index)
-            start = along(apex, ray, dot(minus((middle[0], middle[1], middle[2]), apex), ray) - _REACH_MM)
-            for allowed in range(most_dissent + 1):
-                first, last = -1, -1
-                for step in range(int(2 * _REACH_MM / _STEP_MM)):
-                    point = along(start, ray, step * _STEP_MM)
-                    dissent = 0
-                    for other in range(cameras):
-                        if other != own and mask_at(cones, other, point) == 0:
-                            dissent += 1
-                            if dissent > allowed:
-                                break
-                    if dissent <= allowed:
-                        first, last = step if first < 0 else first, step
-                if first >= 0:
-                    put(edges[count], 0, along(start, ray, (first - 0.5) * _STEP_MM))
-                    put(edges[count], 1, along(start, ray, (last + 0.5) * _STEP_MM))
-                    count += 1
-                    break
+            depth, squared_miss = _passing(apex, ray, middle)
+            half_chord = np.sqrt(max(squared_reach - squared_miss, 0.0))
+            start = along(apex, ray, depth - half_chord)
+            steps = int(2 * half_chord / _STEP_MM)
+            for axis in range(3):
+                for step in range(steps):
+                    points[axis, step] = single(start[axis]) + single(ray[axis] * _STEP_MM) * single(np.int32(step))
+            dissent[:] = 0
+            for other in range(cameras):
+                if other != own:
+                    look_up(cones, other, points, steps, values)
+                    for step in range(steps):
+                        dissent[step] += values[step] == 0
+            least, first, last = most_dissent + 1, 0, 0
+            for step in range(steps):
+                if dissent[step] < least:
+                    least, first = dissent[step], step
+                if dissent[step] == least:
+                    last = step
+            if least <= most_dissent:
+                put(edges[count], 0, along(start, ray, (first - 0.5) * _STEP_MM))
+                put(edges[count], 1, along(start, ray, (last + 0.5) * _STEP_MM))
+                count += 1
     return edges[:count]

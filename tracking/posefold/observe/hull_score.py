@@ -10,20 +10,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posefold.arrays import Array, kernel
-from posefold.body.contact import capsule_gaps, pack_segments
+from posefold.arrays import Array, inner_kernel, kernel, single
+from posefold.body.contact import capsule_gaps, nearest_gap, pack_segments
 from posefold.body.kinematics import BONES, HIPS, SHOULDERS, SPINE
 from posefold.body.shape import CAPSULE_ENDS, CAPSULE_PART, CAPSULES, SPHERES, Body, place_spheres
-from posefold.geometry.vectors import along, minus, perpendiculars, row, unit
-from posefold.observe.hull import Cones, Hull, mask_at
+from posefold.geometry.vectors import clamp, minus, perpendiculars, row, unit
+from posefold.observe.hull import Cones, Hull, look_up
 
-single = np.float32
 _POINTS = 16
 # Points that fill a cylinder evenly, on a spiral: the share of its length, and the two offsets in radii.
 _RANK = np.arange(_POINTS)
 _SPIRAL_RADIUS = np.sqrt((_RANK * 7 % _POINTS + 0.5) / _POINTS)
-_SPIRAL = np.column_stack(
-    [(_RANK + 0.5) / _POINTS, _SPIRAL_RADIUS * np.cos(2.4 * _RANK), _SPIRAL_RADIUS * np.sin(2.4 * _RANK)]
+_SPIRAL = np.array(
+    [(_RANK + 0.5) / _POINTS, _SPIRAL_RADIUS * np.cos(2.4 * _RANK), _SPIRAL_RADIUS * np.sin(2.4 * _RANK)], single
 )
 _PARTS = len(set(CAPSULE_PART))
 _CAPSULE_SHARE_OF_PART = 1 / np.bincount(CAPSULE_PART)[CAPSULE_PART]
@@ -77,24 +76,26 @@ class HullScore:
 def _scores(poses: Array, sizes: Array, segments: Array, cones: Cones, memory: _Memory, contact_weight: float) -> Array:
     scores = np.empty(len(poses))
     spheres = np.empty((SPHERES, 4))
-    nearest = np.empty(segments.shape[1], single)
     unexplained = np.empty(CAPSULES * _POINTS, single)
+    moved, values = np.empty(CAPSULES, np.int64), np.empty(CAPSULES * _POINTS, np.int32)
+    points = np.empty((3, CAPSULES * _POINTS), single)
     for n in range(len(poses)):
         place_spheres(poses[n], sizes, spheres)
+        count = 0
         for capsule in range(CAPSULES):
             first, second = CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1]
             if _moved(spheres, memory.spheres, first) or _moved(spheres, memory.spheres, second):
                 capsule_gaps(segments, spheres, first, second, memory.gaps[capsule])
-                _sample(spheres, capsule, cones, memory)
-        for sphere in range(SPHERES):
-            for column in range(4):
-                memory.spheres[sphere, column] = spheres[sphere, column]
+                _fill_with_points(spheres, first, second, points, count * _POINTS)
+                moved[count] = capsule
+                count += 1
+        _remember(memory, spheres, moved[:count], points, cones, values)
         overlap = _overlap(memory, unexplained)
-        scores[n] = (1 - contact_weight) * overlap + contact_weight * _contact(memory.gaps, nearest)
+        scores[n] = (1 - contact_weight) * overlap + contact_weight * _contact(memory.gaps)
     return scores
 
 
-@kernel
+@inner_kernel
 def _moved(spheres: Array, before: Array, sphere: int) -> bool:
     change = 0.0
     for column in range(4):
@@ -102,36 +103,50 @@ def _moved(spheres: Array, before: Array, sphere: int) -> bool:
     return change > 1e-6
 
 
-@kernel
-def _sample(spheres: Array, capsule: int, cones: Cones, memory: _Memory) -> None:
-    """Fill one capsule with points, and look each up in the silhouettes."""
-    first, second = CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1]
+@inner_kernel
+def _fill_with_points(spheres: Array, first: int, second: int, points: Array, offset: int) -> None:
     start = row(spheres, first)
     axis = minus(row(spheres, second), start)
     across, other_across = perpendiculars(unit(axis))
-    for k in range(_POINTS):
-        share = _SPIRAL[k, 0]
-        radius = spheres[first, 3] + share * (spheres[second, 3] - spheres[first, 3])
-        point = along(along(start, axis, share), across, radius * _SPIRAL[k, 1])
-        point = along(point, other_across, radius * _SPIRAL[k, 2])
-        inside = 1.0
-        for camera in range(len(cones.masks)):
-            inside *= _DOUBT + (1 - _DOUBT) / 255 * mask_at(cones, camera, point)
-        index = capsule * _POINTS + k
-        memory.points[0, index], memory.points[1, index], memory.points[2, index] = point
-        memory.inside[index] = inside
+    radius, taper = single(spheres[first, 3]), single(spheres[second, 3] - spheres[first, 3])
+    for c in range(3):
+        coordinates = points[c, offset:]
+        for k in range(_POINTS):
+            sideways = _SPIRAL[1, k] * single(across[c]) + _SPIRAL[2, k] * single(other_across[c])
+            share = _SPIRAL[0, k]
+            coordinates[k] = single(start[c]) + share * single(axis[c]) + (radius + share * taper) * sideways
 
 
-@kernel
+@inner_kernel
+def _remember(memory: _Memory, spheres: Array, moved: Array, points: Array, cones: Cones, values: Array) -> None:
+    """Keep the moved capsules' points, and how far inside all the silhouettes each is."""
+    for sphere in range(SPHERES):
+        for column in range(4):
+            memory.spheres[sphere, column] = spheres[sphere, column]
+    for n in range(len(moved)):
+        memory.inside[moved[n] * _POINTS :][:_POINTS] = 1
+        for c in range(3):
+            kept, new = memory.points[c, moved[n] * _POINTS :], points[c, n * _POINTS :]
+            for k in range(_POINTS):
+                kept[k] = new[k]
+    for camera in range(len(cones.masks)):
+        look_up(cones, camera, points, len(moved) * _POINTS, values)
+        for n in range(len(moved)):
+            inside, seen = memory.inside[moved[n] * _POINTS :], values[n * _POINTS :]
+            for k in range(_POINTS):
+                inside[k] *= single(_DOUBT) + single((1 - _DOUBT) / 255) * single(seen[k])
+
+
+@inner_kernel
 def _overlap(memory: _Memory, unexplained: Array) -> float:
     """The mean over the parts; each part's own is left in the memory."""
     spheres, zero, one = memory.spheres, single(0), single(1)
     unexplained[:] = 1
     memory.overlap[:] = 0
     for capsule in range(CAPSULES):
-        total = 0.0
-        for index in range(capsule * _POINTS, (capsule + 1) * _POINTS):
-            total += memory.inside[index] * unexplained[index]
+        total, inside, own = zero, memory.inside[capsule * _POINTS :], unexplained[capsule * _POINTS :]
+        for k in range(_POINTS):
+            total += inside[k] * own[k]
         memory.overlap[CAPSULE_PART[capsule]] += _CAPSULE_SHARE_OF_PART[capsule] * total / _POINTS
 
         first, second = CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1]
@@ -148,24 +163,19 @@ def _overlap(memory: _Memory, unexplained: Array) -> float:
         )
         for k in range(len(rest)):
             px, py, pz = xs[k] - x, ys[k] - y, zs[k] - z
-            share = min(max((px * ax + py * ay + pz * az) * per_axis_squared, zero), one)
+            share = clamp((px * ax + py * ay + pz * az) * per_axis_squared, zero, one)
             px, py, pz = px - share * ax, py - share * ay, pz - share * az
             gap = np.sqrt(px * px + py * py + pz * pz) - radius - share * taper
-            rest[k] = min(rest[k], max(one + gap * single(1 / _SOFT_MM), zero))
+            rest[k] *= clamp(one + gap * single(1 / _SOFT_MM), zero, one)
     overlap = memory.overlap.sum() / _PARTS
     memory.overlap[HIPS] = memory.overlap[SHOULDERS] = memory.overlap[SPINE]
     return float(overlap)
 
 
-@kernel
-def _contact(gaps: Array, nearest: Array) -> float:
-    nearest[:] = 1e9
-    for capsule in range(CAPSULES):
-        capsule_row = gaps[capsule]
-        for edge in range(len(nearest)):
-            nearest[edge] = min(nearest[edge], capsule_row[edge])
+@inner_kernel
+def _contact(gaps: Array) -> float:
     total = single(0)
-    for edge in range(len(nearest)):
-        miss = nearest[edge] * single(1 / _TOUCH_MM)
+    for edge in range(gaps.shape[1]):
+        miss = nearest_gap(gaps, edge) * single(1 / _TOUCH_MM)
         total += single(1) / np.sqrt(single(1) + miss * miss)
-    return float(total / len(nearest))
+    return float(total / gaps.shape[1])

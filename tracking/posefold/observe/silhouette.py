@@ -7,9 +7,7 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.observe.background import Background
-
-Box = tuple[int, int, int, int]
+from posefold.observe.background import Background, Box
 
 # The person is found on a coarse grid first, so that only their surroundings are worked in full.
 _COARSE_STEP = 4
@@ -20,6 +18,7 @@ _PINHOLE_SHARE = 0.004
 # A blob belongs to the person if it is within this share of the largest blob's size.
 _REACH_SHARE = 0.35
 _SQUARE = np.ones((3, 3), np.uint8)
+_Foreground = Callable[[Array, Box], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +43,24 @@ def silhouette_from_mask(mask: Array) -> Silhouette | None:
     """The brighter half of the mask's range is the person, so masks of 0 and 1 work as well as lossy videos."""
     level = int(mask.max()) // 2
 
-    def foreground(crop: Array, _left: int = 0, _top: int = 0) -> Array:
-        return cv2.threshold(crop, level, 255, cv2.THRESH_BINARY)[1]
+    def foreground(picture: Array, box: Box) -> Array:
+        left, top, right, bottom = box
+        return cv2.threshold(picture[top:bottom, left:right], level, 255, cv2.THRESH_BINARY)[1]
 
     return _find(mask, foreground, foreground)
 
 
 def _find(
-    picture: Array, coarse_foreground: Callable[[Array], Array], foreground: Callable[[Array, int, int], Array]
+    picture: Array, coarse_foreground: _Foreground, foreground: _Foreground
 ) -> Silhouette | None:
     height, width = picture.shape[:2]
-    coarse = _person_box(coarse_foreground(_thinned(picture)))
+    thinned = _thinned(picture)
+    coarse = _person_box(coarse_foreground(thinned, (0, 0, thinned.shape[1], thinned.shape[0])))
     if coarse is None:
         return None
     left, top = (max(0, (side - 3) * _COARSE_STEP) for side in coarse[:2])
     right, bottom = min(width, (coarse[2] + 3) * _COARSE_STEP), min(height, (coarse[3] + 3) * _COARSE_STEP)
-    mask = cv2.medianBlur(foreground(picture[top:bottom, left:right], left, top), 3)
+    mask = cv2.medianBlur(foreground(picture, (left, top, right, bottom)), 3)
     mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE)
 
     contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)

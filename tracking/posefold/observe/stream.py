@@ -1,16 +1,17 @@
-"""From a sequence's files to one hull for each frame. Every camera decodes and segments ahead in its own thread."""
+"""From a sequence's files to one hull for each frame. Decoding and segmenting run ahead, on the other cores."""
 
+import os
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from itertools import islice
+from itertools import chain, islice
 from queue import Empty, Queue
 from typing import Generic, Self, TypeVar
 
 from posefold.formats.footage import Size, size_within
 from posefold.formats.sequence import Sequence, View
 from posefold.observe.background import Background
-from posefold.observe.hull import Cone, ConeMaker, Hull, build_hull
+from posefold.observe.hull import ConeMaker, Hull, build_hull
 from posefold.observe.silhouette import BackgroundSubtractor, Silhouette, silhouette_from_mask
 
 # At this size a pixel is about 5 mm of a person who fills half of the picture; more only costs time.
@@ -24,12 +25,17 @@ Item = TypeVar("Item")
 
 def hulls(sequence: Sequence, *, start: int = 0, stop: int | None = None) -> Generator[Hull | None]:
     """One for each frame until the shortest footage ends; None where nobody is in view."""
+    views = sequence.views
+    # One core is left to the reader. More threads than cores only queue for the interpreter's lock.
+    share = -(-len(views) // max(1, (os.cpu_count() or 1) - 1))
     with ExitStack() as stack:
-        streams = [
-            stack.enter_context(_Ahead(islice(_cones(view, len(sequence.views), start), stop and stop - start)))
-            for view in sequence.views
+        groups = [
+            stack.enter_context(_Ahead(_side_by_side(views[first : first + share], start, stop)))
+            for first in range(0, len(views), share)
         ]
-        for cones in zip(*streams, strict=False):
+        makers = [ConeMaker(view.camera.resized(working_size(view)), len(views)) for view in views]
+        for frame in zip(*groups, strict=False):
+            cones = [seen and maker.cone(seen) for maker, seen in zip(makers, chain(*frame), strict=True)]
             yield build_hull([cone for cone in cones if cone])
 
 
@@ -51,10 +57,8 @@ def silhouettes(view: View, *, start: int = 0) -> Iterator[Silhouette | None]:
     )
 
 
-def _cones(view: View, cameras_in_rig: int, start: int) -> Iterator[Cone | None]:
-    maker = ConeMaker(view.camera.resized(working_size(view)), cameras_in_rig)
-    for silhouette in silhouettes(view, start=start):
-        yield silhouette and maker.cone(silhouette)
+def _side_by_side(views: list[View], start: int, stop: int | None) -> Iterator[tuple[Silhouette | None, ...]]:
+    yield from islice(zip(*(silhouettes(view, start=start) for view in views), strict=False), stop and stop - start)
 
 
 class _Ahead(Generic[Item]):
