@@ -1,0 +1,1 @@
+"""The web platform: teams upload sequences, workers track them, and people review the runs."""

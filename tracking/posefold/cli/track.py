@@ -9,7 +9,7 @@ import typer
 
 from posefold.cli.display import announce_compiling, progress_bar
 from posefold.errors import InputError
-from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method
+from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method, parameter_text
 
 
 def track(
@@ -69,7 +69,7 @@ def _method_options() -> list[inspect.Parameter]:
         owners = [method for method in methods if name in method.model_fields]
         field = owners[0].model_fields[name]
         only = "" if len(owners) == len(methods) else f" For {', '.join(method.name for method in owners)}."
-        default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
+        default = parameter_text(field.default)
         option = typer.Option(metavar="VALUE", help=f"{field.description or ''}{only}  [default: {default}]")
         annotation = Annotated[str | None, option]
         options.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))

@@ -52,7 +52,7 @@ def read_calibration(path: Path) -> list[Camera]:
     return sorted(cameras, key=lambda camera: natural_order(camera.name))
 
 
-def write_calibration(path: Path, cameras: Iterable[Camera]) -> None:
+def calibration_toml(cameras: Iterable[Camera]) -> str:
     """Anipose-style TOML, in millimetres."""
     lines = []
     for index, camera in enumerate(cameras):
@@ -65,7 +65,7 @@ def write_calibration(path: Path, cameras: Iterable[Camera]) -> None:
             "translation": camera.translation.tolist(),
         }
         lines += [f"[cam_{index}]", *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in entries.items()), ""]
-    path.write_text("\n".join(lines), encoding="utf-8")
+    return "\n".join(lines)
 
 
 def _read_toml(path: Path) -> list[Camera]:
@@ -79,7 +79,7 @@ def _read_toml(path: Path) -> list[Camera]:
 
 
 def _read_xml(paths: list[Path]) -> list[Camera]:
-    """One camera's entries may be spread over files such as intr_cam1.xml and extr_cam1.xml, or be in cam1/config.xml."""
+    """A camera's entries are in cam1.xml or cam1/config.xml, or are spread over intr_cam1.xml and extr_cam1.xml."""
     entries: dict[str, dict[str, Any]] = defaultdict(dict)
     sources = {}
     for path in paths:

@@ -24,6 +24,7 @@ LARGEST_SIDE_PX = 8192
 _SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf", "protocol_whitelist": "file"}
 # Past this many frames there are enough key frames to sample from, and they alone are decoded.
 _LONG_VIDEO_FRAMES = 6000
+_BT601 = 6
 _ANTICLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -175,17 +176,17 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         ) from error
 
 
-def write_video(path: Path, pictures: Iterable[Array], size: Size, fps: float, *, quality: int = 23) -> int:
-    """H.264 that browsers play and can seek in, frame n at time n / fps. Sides must be even. Returns the frame count."""
-    count = 0
+def write_video(path: Path, pictures: Iterable[Array], size: Size, fps: float, *, quality: int = 23) -> None:
+    """H.264 that browsers play and can seek in, with frame n at time n / fps. Sides must be even."""
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         options = {"crf": str(quality), "preset": "superfast", "g": "15", "bf": "0"}
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
         stream.width, stream.height = size
         stream.pix_fmt = "yuv420p"
-        for count, picture in enumerate(pictures, 1):
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), format="yuv420p")
-            frame.pts = count - 1
+        stream.codec_context.colorspace = _BT601  # untagged, a browser guesses BT.709 and shifts the colours
+        for index, picture in enumerate(pictures):
+            planes: Array = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+            frame.pts = index
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
-    return count

@@ -171,5 +171,5 @@ def _frame_rate(path: Path, views: list[View], stated: float | None) -> float:
         raise InputError(f"{path}: the videos differ in frames a second ({listed}). Convert them to one rate.")
     rate = stated or next(iter(rates.values()), None) or next((v.masks.fps for v in views if v.masks), None)
     if not rate:
-        raise InputError(f"{path}: images do not say how fast they were taken. State the frame rate, with --fps.")
+        raise InputError(f"{path}: images do not say how fast they were taken. State the frame rate (--fps).")
     return rate

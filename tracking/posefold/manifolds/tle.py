@@ -34,7 +34,7 @@ def repetition_pairs(phases: Array, *, cyclic: bool, rng: np.random.Generator) -
 
 def embed(poses: Array, graphs: list[Array], dimensions: int = 2) -> Array:
     """Solve (L_A + L_R) q = lambda (D_A + D_R) q for the smallest non-zero eigenvalues. Columns have unit variance."""
-    weights = sum(_heat_kernel(poses, pairs) for pairs in graphs)
+    weights: sparse.csr_array = sum(_heat_kernel(poses, pairs) for pairs in graphs)
     degrees = sparse.diags_array(weights.sum(axis=1))
     start = np.cos(np.arange(len(poses)))  # ARPACK's own start is random
     values, vectors = eigsh((degrees - weights).tocsc(), dimensions + 1, degrees.tocsc(), sigma=-1e-6, v0=start)

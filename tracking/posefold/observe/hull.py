@@ -6,7 +6,7 @@ against the silhouettes' cones, which is exact and cheaper.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -25,6 +25,7 @@ _MOST_STEPS = int(2 * _LONGEST_REACH_MM / _STEP_MM) + 1
 # A silhouette whose middle is further than this from where the others put it is of something else.
 _STRAY_MM = 600.0
 _MARGIN_PX = 6
+_NO_MAP: Any = None  # OpenCV's second map, which its type hints wrongly require
 
 
 class Cones(NamedTuple):
@@ -70,7 +71,7 @@ class ConeMaker:
         self._pinhole = camera.pinhole(margin_px=_MARGIN_PX)
         self._projection = self._pinhole.pixel_from_world
         self._source_pixels, _ = cv2.convertMaps(
-            camera.source_pixels(self._pinhole), None, cv2.CV_16SC2, nninterpolation=True
+            camera.source_pixels(self._pinhole), _NO_MAP, cv2.CV_16SC2, nninterpolation=True
         )
         self._canvas = np.zeros(camera.known_size[::-1], np.uint8)
 
@@ -93,7 +94,7 @@ class ConeMaker:
             return None
         in_picture = self._canvas[y : y + height, x : x + width]
         in_picture[:] = silhouette.mask
-        mask = cv2.remap(self._canvas, sources, None, cv2.INTER_NEAREST, borderValue=255)
+        mask = cv2.remap(self._canvas, sources, _NO_MAP, cv2.INTER_NEAREST, borderValue=255)
         in_picture[:] = 0
         projection = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ self._projection
         middle = outline_rays.sum(axis=0)

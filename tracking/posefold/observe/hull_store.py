@@ -1,4 +1,4 @@
-"""Hulls on disk, so that several runs on one sequence decode it once. It is a cache: any folder in it may be deleted."""
+"""Hulls on disk, so that several runs decode a sequence once. It is a cache: any folder in it may be deleted."""
 
 import hashlib
 import tempfile

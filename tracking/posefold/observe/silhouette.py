@@ -50,9 +50,7 @@ def silhouette_from_mask(mask: Array) -> Silhouette | None:
     return _find(mask, foreground, foreground)
 
 
-def _find(
-    picture: Array, coarse_foreground: _Foreground, foreground: _Foreground
-) -> Silhouette | None:
+def _find(picture: Array, coarse_foreground: _Foreground, foreground: _Foreground) -> Silhouette | None:
     height, width = picture.shape[:2]
     thinned = _thinned(picture)
     coarse = _person_box(coarse_foreground(thinned, (0, 0, thinned.shape[1], thinned.shape[0])))

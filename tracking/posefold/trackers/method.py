@@ -60,3 +60,10 @@ def make_method(name: str, parameters: dict[str, Any]) -> Method:
             known = ", ".join(methods[name].model_fields)
             raise InputError(f"Method {name} has no parameter {parameter}. It has {known}.") from error
         raise InputError(f"Method {name} cannot take {problem['input']} for {parameter}. {problem['msg']}.") from error
+
+
+def parameter_text(value: object) -> str:
+    """As a user would type it."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)

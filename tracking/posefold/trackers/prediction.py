@@ -15,7 +15,7 @@ from posefold.trackers.search import Search
 _STYLE_MEMORY_S = 1.5
 # Nobody follows the manifold more closely than this many radians, however alike the training subjects were.
 _LEAST_SPREAD = 0.03
-# Silhouettes say little about the head's angle, and skeletons differ in where they put it, so it is held near the start.
+# Silhouettes say little of the head's angle, and skeletons differ on its centre, so it is held near the start pose's.
 _NECK_SPREAD = 0.1
 
 

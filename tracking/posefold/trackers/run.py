@@ -67,7 +67,7 @@ def track(
                 found = tracker.step(hull, after_gap=not found) if index else tracker.begin(hull)
                 if not found and index == 0:
                     raise InputError(
-                        f"{start_pose}: the start pose is not on the person: it is at {_rounded(pose.mean(axis=0))} mm, "
+                        f"{start_pose}: the start pose is not on the person: it is at {_rounded(pose.mean(0))} mm, "
                         f"and the cameras see someone at {_rounded(hull.centre)} mm. Give the pose of frame {first}, "
                         "in the calibration's axes."
                     )
@@ -82,7 +82,7 @@ def track(
         )
 
     joints = smoothed(np.array(poses), round(method.smoothing_s * sequence.fps))
-    seen = np.isfinite(joints).all(axis=(1, 2))
+    seen = np.isfinite(joints[:, 0, 0])
     body = tracker.search.body
     joints[seen] = with_lengths(joints[seen], body.lengths)
     progress(len(poses), len(poses))

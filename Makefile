@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+BUNDLE := platform/posefold_web/static/posefold/review.js
+# The environment brings its own Node.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: setup run test lint
+
+setup: $(BUNDLE)
+
+$(INSTALLED): pyproject.toml frontend/package-lock.json
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(BUNDLE): $(INSTALLED) frontend/build.js $(shell find frontend/src -type f)
+	cd frontend && node build.js
+
+# Options go in ARGS, as in: make run ARGS="--port 9000"
+run: setup
+	exec $(BIN)/posefold serve --demo $(ARGS)
+
+test: setup
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	POSEFOLD_DATA=.mypy_cache/data $(BIN)/mypy
+	$(BIN)/lint-imports
+	cd frontend && npm run check

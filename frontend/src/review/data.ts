@@ -1,0 +1,76 @@
+import { Matrix3, Vector3 } from "three";
+
+type Rows = [number[], number[], number[]];
+
+/** A proxy video's pinhole camera: camera point = rotation × world point + translation; x right, y down, z forward. */
+export interface CameraData {
+  name: string;
+  video: string;
+  size: [number, number];
+  matrix: Rows;
+  rotation: Rows;
+  translation: [number, number, number];
+}
+
+export interface ReviewData {
+  fps: number;
+  up: [number, number, number];
+  joints: string[];
+  bones: [number, number][];
+  cameras: CameraData[];
+  poses: string;
+  evaluation: string | null;
+}
+
+/** Joint positions in millimetres, or null in a gap. */
+export type Pose = Vector3[] | null;
+
+// Blue and orange stay apart for colour-blind viewers.
+export const COLOURS = { left: "#38b6ff", right: "#ff9f1c", middle: "#ffffff", reference: "#9be564" };
+
+export function jointColour(name: string): string {
+  if (name.startsWith("left")) return COLOURS.left;
+  return name.startsWith("right") ? COLOURS.right : COLOURS.middle;
+}
+
+export function boneColour(data: ReviewData, [start, end]: [number, number]): string {
+  const colour = jointColour(data.joints[end]);
+  return colour === jointColour(data.joints[start]) ? colour : COLOURS.middle;
+}
+
+export function matrixOf(rows: Rows): Matrix3 {
+  return new Matrix3().fromArray(rows.flat()).transpose();
+}
+
+export async function download(url: string): Promise<Response> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`The server answered ${response.status} for ${url}.`);
+  return response;
+}
+
+/** The run's poses, each followed by the reference's. */
+export class Poses {
+  readonly frameCount: number;
+
+  constructor(
+    private readonly values: Float32Array,
+    private readonly jointCount: number,
+  ) {
+    this.frameCount = values.length / (2 * 3 * jointCount);
+  }
+
+  found(frame: number): Pose {
+    return this.at(2 * frame);
+  }
+
+  reference(frame: number): Pose {
+    return this.at(2 * frame + 1);
+  }
+
+  private at(index: number): Pose {
+    const pose = Array.from({ length: this.jointCount }, (_, joint) =>
+      new Vector3().fromArray(this.values, 3 * (index * this.jointCount + joint)),
+    );
+    return pose.some((joint) => Number.isFinite(joint.x)) ? pose : null;
+  }
+}

@@ -1,0 +1,79 @@
+"""Rendering a synthetic sequence folder, with its exact truth."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.drawing import Canvas
+from posefold.body.shape import CAPSULE_NAMES
+from posefold.demo.motion import demo_body, round_a_circle
+from posefold.formats.calibration import calibration_toml
+from posefold.formats.footage import write_video
+from posefold.formats.trc import write_trc
+from posefold.geometry.camera import Camera
+from posefold.geometry.rotations import normalised
+from posefold.manifolds.action import load_action
+from posefold.progress import Progress, ignore_progress
+
+_FPS = 60
+_SIZE = (640, 480)
+_ROOM_MM = 6000
+_TILE_MM = 600
+_LIGHT = normalised(np.array([0.4, -0.3, 0.8]))
+_SHIRT, _TROUSERS, _SKIN, _SHOES = (60, 120, 235), (120, 70, 40), (120, 155, 215), (45, 45, 45)
+_CLOTHES = {
+    **dict.fromkeys(("chest", "shoulder", "elbow"), _SHIRT),
+    **dict.fromkeys(("waist", "knee", "ankle"), _TROUSERS),
+    "toe": _SHOES,
+}
+_CAPSULE_BGR = np.array([_CLOTHES.get(name, _SKIN) for name in CAPSULE_NAMES])
+
+
+def demo_cameras() -> list[Camera]:
+    """Unevenly spaced: two cameras that face each other see the same outline."""
+    places = zip(np.radians([20, 115, 165, 250]), (2300, 1700, 2600, 1900), strict=True)
+    centres = [np.array([5200 * np.cos(angle), 5200 * np.sin(angle), height]) for angle, height in places]
+    target = np.array([0, 0, 850])
+    return [
+        Camera.looking_at(f"cam{n}", c, target, size=_SIZE, focal_px=760, k1=-0.2) for n, c in enumerate(centres, 1)
+    ]
+
+
+def render_demo(folder: Path, *, action: str = "walk", frames: int = 330, progress: Progress = ignore_progress) -> None:
+    body, cameras = demo_body(), demo_cameras()
+    motion = round_a_circle(load_action(action), body, frames, _FPS)
+    for kind in ("videos", "background"):
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+    (folder / "calibration.toml").write_text(calibration_toml(cameras), encoding="utf-8")
+    write_trc(folder / "truth.trc", motion)
+
+    def pictures(canvas: Canvas, room: Array, done: int) -> Iterator[Array]:
+        for frame, pose in enumerate(motion.joints):
+            progress(done + frame, frames * len(cameras))
+            shown, normals = canvas.draw(body.spheres(pose))
+            on_body = np.nonzero(shown >= 0)
+            picture = room.copy()
+            picture[on_body] = _CAPSULE_BGR[shown[on_body]] * (0.72 + 0.28 * normals[on_body] @ _LIGHT)[:, None]
+            yield picture
+
+    for index, camera in enumerate(cameras):
+        canvas = Canvas(camera)
+        room = _empty_room(canvas)
+        write_video(folder / "background" / f"{camera.name}.mp4", [room] * 5, _SIZE, _FPS, quality=18)
+        write_video(
+            folder / "videos" / f"{camera.name}.mp4", pictures(canvas, room, index * frames), _SIZE, _FPS, quality=18
+        )
+
+
+def _empty_room(canvas: Canvas) -> Array:
+    """A tiled floor between four plain walls."""
+    rays, centre = canvas.rays, canvas.camera.centre
+    limits = np.where(rays > 0, (_ROOM_MM, _ROOM_MM, np.inf), (-_ROOM_MM, -_ROOM_MM, 0))
+    distances = np.abs(limits - centre) / (np.abs(rays) + 1e-9)
+    surface = distances.argmin(axis=-1)
+    points = centre + rays * distances.min(axis=-1, keepdims=True)
+    tiles = np.floor(points[..., :2] / _TILE_MM).sum(axis=-1) % 2
+    brightness = np.where(surface == 2, 150 + 12 * tiles, 200 + 14 * surface)
+    return (brightness[..., None] * np.array([1.0, 1.0, 0.94])).astype(np.uint8)

@@ -1,0 +1,1 @@
+"""Results and footage in the forms that other programs want."""

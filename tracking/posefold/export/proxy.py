@@ -1,0 +1,35 @@
+"""Videos for a browser: undistorted and upright, so that a pinhole camera overlays them exactly."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+
+from posefold.arrays import Array
+from posefold.formats.footage import size_within, write_video
+from posefold.formats.sequence import Sequence, View
+from posefold.geometry.camera import Camera
+from posefold.progress import Progress, ignore_progress
+from posefold.rig.orientation import up_direction, upright_pinhole
+
+_LONGEST_SIDE_PX = 960
+
+
+def proxy_cameras(sequence: Sequence) -> list[Camera]:
+    up = up_direction(sequence.cameras)
+    pinholes = [upright_pinhole(camera, up) for camera in sequence.cameras]
+    sizes = (size_within(camera.known_size, _LONGEST_SIDE_PX) for camera in pinholes)
+    return [c.resized((w + w % 2, h + h % 2)) for c, (w, h) in zip(pinholes, sizes, strict=True)]
+
+
+def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress = ignore_progress) -> None:
+    """One frame for each of the footage's own."""
+    source = view.camera.resized(size_within(view.camera.known_size, _LONGEST_SIDE_PX))
+    across, down = cv2.split(source.source_pixels(pinhole))
+
+    def pictures() -> Iterator[Array]:
+        for index, picture in enumerate(view.footage.frames(source.known_size)):
+            progress(index, view.footage.frame_count)
+            yield cv2.remap(picture, across, down, cv2.INTER_LINEAR)
+
+    write_video(path, pictures(), pinhole.known_size, fps)
