@@ -1,0 +1,78 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from posefold.formats.motion import Motion
+from posefold.formats.motion_files import read_motion
+from posefold.formats.trc import write_trc
+from posefold_web.jobs.models import Job
+from posefold_web.runs.demo import load_demo
+from posefold_web.runs.models import Run
+
+
+def status(member, run):
+    return member.get(f"/api/v1/runs/{run.pk}/").json()
+
+
+def test_a_run_is_a_hull_job_and_then_a_tracking_job(member, run, work):
+    assert status(member, run)["status"] == "queued"
+    work()
+    assert list(Job.objects.order_by("pk").values_list("kind", "status"))[1:] == [("hull", "done"), ("track", "done")]
+    assert status(member, run)["mean_error_mm"] < 8
+    assert b"review-data" in member.get(run.get_absolute_url()).content
+
+
+def test_a_start_from_the_reference_is_recorded_and_is_one_frame(run):
+    assert (run.start_source, run.start_file_name) == ("reference", "truth.trc")
+    assert len(read_motion(run.start_pose_file).joints) == 1
+
+
+def test_a_start_from_a_file_is_recorded(start, walk_files):
+    start(
+        start_source="file",
+        start_file=SimpleUploadedFile("first.trc", walk_files["truth.trc"]),
+        **{"hms-threshold": "0.9"},
+    )
+    run = Run.objects.get()
+    assert (run.start_source, run.start_file_name, run.parameters["threshold"]) == ("file", "first.trc", 0.9)
+
+
+def test_the_reference_is_never_a_silent_default(start):
+    assert b"Choose the file to start from" in start(start_source="file").content
+    assert not Run.objects.exists()
+
+
+def test_a_bad_parameter_or_file_is_named_on_the_form(start):
+    assert b"cannot take 7 for threshold" in start(**{"hms-threshold": "7"}).content
+    assert (
+        b">bad.trc: not a valid TRC"
+        in start(start_source="file", start_file=SimpleUploadedFile("bad.trc", b"?")).content
+    )
+
+
+def test_a_failed_run_says_why(member, start, work, truth, tmp_path):
+    write_trc(tmp_path / "far.trc", Motion(truth.joints[:1] + 900, 60))
+    start(start_source="file", start_file=SimpleUploadedFile("far.trc", (tmp_path / "far.trc").read_bytes()))
+    work()
+    failed = status(member, Run.objects.get())
+    assert failed["status"] == "failed"
+    assert failed["error"].startswith("start_pose.trc: the start pose is not on the person")
+
+
+def test_a_cancelled_run_is_not_worked_on(member, run, work):
+    member.post(f"/runs/{run.pk}/cancel/")
+    work()
+    assert status(member, run)["status"] == "cancelled"
+    assert not run.result_folder.exists()
+
+
+def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work):
+    load_demo()
+    load_demo()
+    work()
+    run = Run.objects.get()
+    assert (run.sequence.synthetic, run.status) == (True, "done")
+    assert run.mean_error_mm < 8
+
+
+def test_the_migrations_match_the_models():
+    call_command("makemigrations", check=True, dry_run=True)
