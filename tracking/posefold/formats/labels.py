@@ -36,18 +36,29 @@ def read_labels(path: Path) -> list[Label]:
     with parsing(path, "label"):
         header, *rows = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
         names = [_column_name(cell) for cell in header]
+        if missing := [name for name in _COLUMNS if name not in names]:
+            raise InputError(f"{path}: has no column named {missing[0]}. It needs {', '.join(_COLUMNS)}.")
         for line, row in enumerate(rows, top + 2):
             cells = {name: cell.strip() for name, cell in zip(names, row, strict=False)}
             if not any(cells.values()):
                 continue
             first, last, action = (cells.get(name, "") for name in _COLUMNS)
-            if not (first.isdecimal() and last.isdecimal() and action and int(first) <= int(last)):
+            if not (action and 0 <= _frame(first) <= _frame(last)):
                 raise InputError(
                     f"{path}: line {line} needs a start_frame and an end_frame, as whole numbers in order, and an "
                     f"action; it has {first!r}, {last!r} and {action!r}. Correct it."
                 )
-            labels.append(Label(action, int(first), int(last), cells.get("file", "")))
+            labels.append(Label(action, _frame(first), _frame(last), cells.get("file", "")))
     return labels
+
+
+def _frame(text: str) -> int:
+    """-1 unless it is a whole number, which a spreadsheet may write as 57.0."""
+    try:
+        number = float(text)
+    except ValueError:
+        return -1
+    return int(number) if number.is_integer() else -1
 
 
 def _column_name(text: str) -> str:
