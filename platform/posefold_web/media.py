@@ -1,8 +1,9 @@
-"""Serving stored files, with the range requests that video needs and Django's FileResponse ignores."""
+"""Storing files, and serving them with the range requests that video needs and Django's FileResponse ignores."""
 
 import re
 from pathlib import Path
 
+from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 
 # Each stalled stream would hold one of the server's threads, so a player gets this much and asks again.
@@ -28,3 +29,8 @@ def serve_file(request: HttpRequest, path: Path, content_type: str, *, download:
         content = file.read(min(last + 1 - first, _MOST_BYTES))
     headers["Content-Range"] = f"bytes {first}-{first + len(content) - 1}/{size}"
     return HttpResponse(content, content_type=content_type, status=206, headers=headers)
+
+
+def store_upload(upload: UploadedFile, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(upload.chunks())

@@ -22,6 +22,7 @@ INSTALLED_APPS = [
     "posefold_web.teams",
     "posefold_web.jobs",
     "posefold_web.datasets",
+    "posefold_web.actions",
     "posefold_web.runs",
 ]
 MIDDLEWARE = [
@@ -41,6 +42,7 @@ TEMPLATES = [
         "OPTIONS": {"context_processors": ["django.contrib.auth.context_processors.auth"]},
     }
 ]
+DATA_UPLOAD_MAX_NUMBER_FILES = 501  # motion files to train on, and their labels
 STATIC_URL = "/static/"
 STATIC_ROOT = PACKAGE_DIR / "static"
 
@@ -81,6 +83,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 JOB_HANDLERS = {
     "demo": "posefold_web.runs.demo.render_and_track",
     "proxies": "posefold_web.datasets.work.make_proxies",
+    "train": "posefold_web.actions.work.train_action",
     "hull": "posefold_web.runs.work.build_hulls",
     "track": "posefold_web.runs.work.track_run",
 }

@@ -5,6 +5,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
+from posefold_web.actions import views as actions
 from posefold_web.datasets import views as datasets
 from posefold_web.datasets.api import SequenceViewSet
 from posefold_web.runs import views as runs
@@ -34,5 +35,7 @@ urlpatterns = [
     path("runs/<uuid:pk>/", runs.run_page, name="run"),
     path("runs/<uuid:pk>/cancel/", runs.cancel_run, name="cancel-run"),
     path("runs/<uuid:pk>/files/<str:name>", runs.run_file, name="run-file"),
+    path("actions/", actions.actions, name="actions"),
+    path("actions/<uuid:pk>/file", actions.action_file, name="action-file"),
     path("api/v1/", include(api.urls)),
 ]

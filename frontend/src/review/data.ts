@@ -14,11 +14,14 @@ export interface CameraData {
 
 export interface ReviewData {
   fps: number;
+  /** The sequence's frame at which the run starts. */
+  firstFrame: number;
   up: [number, number, number];
   joints: string[];
   bones: [number, number][];
   cameras: CameraData[];
   poses: string;
+  actions: string;
   evaluation: string | null;
 }
 

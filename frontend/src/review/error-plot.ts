@@ -9,6 +9,7 @@ export class ErrorPlot {
   constructor(
     container: HTMLElement,
     readonly errors: (number | null)[],
+    firstFrame: number,
     seek: (frame: number) => void,
   ) {
     const size = () => ({ width: container.clientWidth, height: container.clientHeight });
@@ -25,11 +26,11 @@ export class ErrorPlot {
         ],
         series: [{}, { stroke: COLOURS.reference, fill: `${COLOURS.reference}22`, width: 1.5 }],
       },
-      [errors.map((_, frame) => frame), errors],
+      [errors.map((_, frame) => firstFrame + frame), errors],
       container,
     );
     plot.over.append(this.playhead);
-    plot.over.addEventListener("click", ({ offsetX }) => seek(Math.round(plot.posToVal(offsetX, "x"))));
+    plot.over.addEventListener("click", ({ offsetX }) => seek(Math.round(plot.posToVal(offsetX, "x")) - firstFrame));
     new ResizeObserver(() => plot.setSize(size())).observe(container);
   }
 

@@ -11,8 +11,9 @@ const fail = (error: unknown) => showProblem(find("#problem"), error);
 
 async function start(): Promise<void> {
   const data: ReviewData = JSON.parse(find("#review-data").textContent);
-  const [values, evaluation, views] = await Promise.all([
+  const [values, actions, evaluation, views] = await Promise.all([
     download(data.poses).then((response) => response.arrayBuffer()),
+    download(data.actions).then((response) => response.json()),
     data.evaluation && download(data.evaluation).then((response) => response.json()),
     Promise.all(data.cameras.map(async (c) => new CameraView(data, c, await openFrames(c.video, data.fps)))),
   ]);
@@ -20,7 +21,9 @@ async function start(): Promise<void> {
   find("#views").style.setProperty("--columns", String(Math.ceil(Math.sqrt(views.length || 1))));
   find("#views").append(...views.map((view) => view.element));
   const scene = openScene(data, poses);
-  const plot = evaluation && new ErrorPlot(find("#errors"), evaluation.by_frame_mm, (frame) => player.seek(frame));
+  const plot =
+    evaluation &&
+    new ErrorPlot(find("#errors"), evaluation.by_frame_mm, data.firstFrame, (frame) => player.seek(frame));
   const scrub = find<HTMLInputElement>("#scrub");
   const showReference = document.querySelector<HTMLInputElement>("#show-reference");
 
@@ -29,15 +32,16 @@ async function start(): Promise<void> {
     for (const view of views) view.draw(found, showReference?.checked ? reference : null);
     scene?.draw(found, reference);
     plot?.mark(frame);
+    const number = data.firstFrame + frame;
     const note = found ? plot?.errors[frame]?.toFixed(0).concat(" mm") : "nobody in view";
-    find("#counter").textContent = [`Frame ${frame}`, `${(frame / data.fps).toFixed(2)} s`, note]
+    find("#counter").textContent = [`Frame ${number}`, `${(number / data.fps).toFixed(2)} s`, actions[frame], note]
       .filter(Boolean)
       .join(" · ");
     find("#play").textContent = player.playing ? "Pause" : "Play";
     if (!scrub.matches(":active")) scrub.valueAsNumber = frame;
   }
 
-  const fetchFrame = (frame: number) => Promise.all(views.map((view) => view.frames.seek(frame)));
+  const fetchFrame = (frame: number) => Promise.all(views.map((view) => view.frames.seek(data.firstFrame + frame)));
   const player = new Player(poses.frameCount, data.fps, fetchFrame, show, fail);
   scrub.max = String(poses.frameCount - 1);
   scrub.addEventListener("input", () => player.seek(scrub.valueAsNumber));

@@ -24,9 +24,7 @@ class SequenceSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "dataset", "page", "created", *read_only_fields]
 
     def create(self, validated_data: dict[str, Any]) -> Sequence:
-        team = Team.objects.filter(members=self.context["request"].user).order_by("pk").first()
-        if team is None:
-            raise exceptions.PermissionDenied("You are not in a team.")
+        team = Team.of(self.context["request"].user)
         uploads.discard_abandoned()
         dataset, _ = Dataset.objects.get_or_create(team=team, name=validated_data["dataset"])
         return Sequence.objects.create(dataset=dataset, name=validated_data["name"])

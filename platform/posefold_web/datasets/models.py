@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Collection
 from pathlib import Path
 
 from django.conf import settings
@@ -75,5 +76,5 @@ class Sequence(TeamData):
     def proxy_file(self, camera: int) -> Path:
         return self.folder / "proxies" / f"{camera}.mp4"
 
-    def open(self) -> files.Sequence:
-        return files.open_sequence(self.input_folder, fps=self.fps)
+    def open(self, cameras: Collection[str] = ()) -> files.Sequence:
+        return files.open_sequence(self.input_folder, cameras=cameras, fps=self.fps)

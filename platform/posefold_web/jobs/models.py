@@ -10,7 +10,13 @@ class Status(models.TextChoices):
 
 
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
-_STAGES = {"demo": "Rendering", "proxies": "Preparing the videos", "hull": "Building the hull", "track": "Tracking"}
+_STAGES = {
+    "demo": "Rendering",
+    "proxies": "Preparing the videos",
+    "hull": "Building the hull",
+    "track": "Tracking",
+    "train": "Training",
+}
 
 
 class Job(models.Model):

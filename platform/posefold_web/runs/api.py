@@ -14,8 +14,9 @@ class RunSerializer(serializers.ModelSerializer):
     class Meta:
         model = Run
         fields = [
-            "id", "sequence", "page", "created", "method", "parameters", "actions", "start_source", "start_file_name",
-            "status", "stage", "progress", "error", "mean_error_mm",
+            "id", "sequence", "page", "created", "method", "parameters", "actions", "cameras", "first_frame",
+            "stop_frame", "seed", "start_source", "start_file_name", "status", "stage", "progress", "error",
+            "mean_error_mm", "action_pct",
         ]  # fmt: skip
 
 

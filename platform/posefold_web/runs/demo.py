@@ -7,7 +7,7 @@ from posefold_web.datasets import uploads
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.queue import enqueue
-from posefold_web.runs.starting import start_run
+from posefold_web.runs.starting import RunRequest, start_run
 from posefold_web.teams.models import Team
 
 
@@ -28,4 +28,4 @@ def render_and_track(claim: Claim) -> None:
     render_demo(sequence.input_folder, progress=claim.report)
     with claim.finishing():
         uploads.finish(sequence)
-        start_run(sequence, None, make_method(DEFAULT_METHOD, {}), ["walk"], None)
+        start_run(sequence, None, RunRequest(make_method(DEFAULT_METHOD, {}), ["walk"]))

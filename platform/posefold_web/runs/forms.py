@@ -3,20 +3,23 @@
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
-from pydantic.fields import FieldInfo
 
 from posefold.errors import InputError
+from posefold.formats.frame_range import parse_frame_range
 from posefold.manifolds.action import built_in_actions
-from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method, parameter_text
+from posefold.trackers.method import DEFAULT_METHOD, Method, installed_methods, make_method, parameter_text
+from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
 from posefold_web.runs.models import StartSource
+from posefold_web.runs.starting import RunRequest
 
 
 class RunForm(forms.Form):
-    """When valid, cleaned_data["method"] is the Method, with its parameters."""
-
     method = forms.ChoiceField(initial=DEFAULT_METHOD)
-    action = forms.ChoiceField(initial="walk")
+    action = forms.ChoiceField(initial="walk", required=False)
+    actions = forms.MultipleChoiceField(
+        label="Actions to tell apart", widget=forms.CheckboxSelectMultiple, required=False
+    )
     start_source = forms.ChoiceField(label="Start from", widget=forms.RadioSelect, initial=StartSource.FILE)
     start_file = forms.FileField(
         label="Start-pose file",
@@ -24,16 +27,29 @@ class RunForm(forms.Form):
         help_text="TRC or BVH, with the person's pose in the first frame, in the calibration's axes.",
         widget=forms.FileInput({"accept": ".trc,.bvh"}),
     )
+    cameras = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
+    frames = forms.CharField(
+        required=False,
+        max_length=30,
+        help_text="100:200 is frames 100 to 199.",
+        widget=forms.TextInput({"placeholder": "All"}),
+    )
+    seed = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, initial=0)
 
     def __init__(self, sequence: Sequence, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, label_suffix="")
+        self._cameras = sequence.calibration.camera_names if sequence.calibration else []
+        super().__init__(
+            data, files, label_suffix="", initial={"cameras": self._cameras, "actions": built_in_actions()}
+        )
+        actions = [*built_in_actions(), *TrainedAction.ready(sequence.dataset.team).values_list("name", flat=True)]
+        named = {"method": installed_methods(), "action": actions, "actions": actions, "cameras": self._cameras}
+        for name, values in named.items():
+            self._offer(name, [(value, value) for value in values])
         sources = [source for source in StartSource if sequence.has_reference or source != StartSource.REFERENCE]
-        self._offer("method", [(name, name) for name in installed_methods()])
-        self._offer("action", [(name, name) for name in built_in_actions()])
         self._offer("start_source", [(source.value, source.label) for source in sources])
         for name, method in installed_methods().items():
-            for parameter, field in method.model_fields.items():
-                self.fields[f"{name}-{parameter}"] = _parameter_field(parameter, field)
+            for parameter in method.model_fields:
+                self.fields[f"{name}.{parameter}"] = _parameter_field(method, parameter)
 
     def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         field = self.fields[name]
@@ -42,30 +58,53 @@ class RunForm(forms.Form):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [
-            {"method": name, "summary": method.summary(), "fields": [self[f"{name}-{p}"] for p in method.model_fields]}
+            {"method": name, "summary": method.summary(), "fields": [self[f"{name}.{p}"] for p in method.model_fields]}
             for name, method in installed_methods().items()
         ]
 
-    def clean(self) -> dict[str, Any]:
-        cleaned = self.cleaned_data
-        if cleaned.get("start_source") != StartSource.FILE:
-            cleaned["start_file"] = None
-        elif not cleaned.get("start_file") and "start_file" not in self.errors:
+    def methods_by_use_of_actions(self) -> dict[str, str]:
+        methods = installed_methods().values()
+        return {use: " ".join(m.name for m in methods if m.uses_actions == use) for use in ("one", "several")}
+
+    def clean_cameras(self) -> list[str]:
+        """Empty for all of them."""
+        cameras: list[str] = self.cleaned_data["cameras"]
+        if len(cameras) == 1:
+            raise forms.ValidationError("Choose two cameras or more.")
+        return [] if len(cameras) == len(self._cameras) else cameras
+
+    def clean(self) -> None:
+        from_file = self.cleaned_data.get("start_source") == StartSource.FILE
+        if from_file and not self.cleaned_data.get("start_file") and "start_file" not in self.errors:
             self.add_error("start_file", "Choose the file to start from.")
-        if name := cleaned.get("method"):
-            given = {p: cleaned.get(f"{name}-{p}") for p in installed_methods()[name].model_fields}
-            try:
-                cleaned["method"] = make_method(name, {p: value for p, value in given.items() if value})
-            except InputError as error:
-                self.add_error(None, str(error))
-        return cleaned
+
+    def run_request(self) -> RunRequest:
+        """Of a valid form. Raises InputError where the library refuses a value."""
+        chosen = self.cleaned_data
+        name = chosen["method"]
+        given = {parameter: chosen[f"{name}.{parameter}"] for parameter in installed_methods()[name].model_fields}
+        method = make_method(name, {parameter: value for parameter, value in given.items() if value})
+        actions = {"none": [], "one": [chosen["action"]], "several": chosen["actions"]}[method.uses_actions]
+        if method.uses_actions != "none" and not any(actions):
+            raise InputError(f"Method {name} needs an action. Choose one.")
+        return RunRequest(
+            method,
+            actions,
+            start_file=chosen["start_file"] if chosen["start_source"] == StartSource.FILE else None,
+            cameras=chosen["cameras"],
+            frames=parse_frame_range(chosen["frames"]),
+            seed=chosen["seed"] or 0,
+        )
 
 
-def _parameter_field(name: str, field: FieldInfo) -> forms.Field:
-    """Values stay text, and an empty one means the default. The method's class checks them."""
+def _parameter_field(method: type[Method], name: str) -> forms.Field:
+    """Values stay text, and an empty one means the preset's default. The method's class checks them."""
+    field = method.model_fields[name]
     options: dict[str, Any] = {"label": name, "required": False, "help_text": field.description or ""}
     default = parameter_text(field.default)
+    if (published := parameter_text(method.thesis_defaults().get(name, field.default))) != default:
+        default += f" (thesis: {published})"
     if get_origin(field.annotation) is Literal or field.annotation is bool:
         values = [parameter_text(value) for value in get_args(field.annotation) or (True, False)]
-        return forms.ChoiceField(choices=[("", f"Default ({default})"), *((v, v) for v in values)], **options)
+        return forms.ChoiceField(choices=[("", f"Default: {default}"), *((v, v) for v in values)], **options)
     return forms.CharField(max_length=200, widget=forms.TextInput({"placeholder": default}), **options)

@@ -26,11 +26,16 @@ class Run(TeamData):
     method = models.CharField(max_length=50)
     parameters = models.JSONField()
     actions = models.JSONField()
+    cameras = models.JSONField(default=list, help_text="Empty for all of them.")
+    first_frame = models.PositiveIntegerField(default=0)
+    stop_frame = models.PositiveIntegerField(null=True)
+    seed = models.PositiveIntegerField(default=0)
     start_source = models.CharField(max_length=10, choices=StartSource)
     start_file_name = models.CharField(max_length=255)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
     record = models.JSONField(null=True)
     mean_error_mm = models.FloatField(null=True)
+    action_pct = models.FloatField(null=True)
     created = models.DateTimeField(auto_now_add=True, db_index=True)
 
     class Meta:

@@ -9,6 +9,7 @@ from posefold_web.runs.models import Run
 
 # Little-endian float32, (frames, 2, joints, 3): the run's pose, then the reference's. NaN marks a gap.
 POSES_FILE = "poses.f32"
+ACTIONS_FILE = "actions.json"
 EVALUATION_FILE = "evaluation.json"
 
 
@@ -17,6 +18,7 @@ def review_data(run: Run) -> dict[str, Any]:
     proxies = sequence.proxies or {"up": [0, 0, 1], "cameras": []}
     return {
         "fps": sequence.fps,
+        "firstFrame": run.first_frame,
         "up": proxies["up"],
         "joints": JOINTS,
         "bones": BONE_ENDS.tolist(),
@@ -25,5 +27,6 @@ def review_data(run: Run) -> dict[str, Any]:
             for index, camera in enumerate(proxies["cameras"])
         ],
         "poses": reverse("run-file", args=[run.pk, POSES_FILE]),
+        "actions": reverse("run-file", args=[run.pk, ACTIONS_FILE]),
         "evaluation": None if run.mean_error_mm is None else reverse("run-file", args=[run.pk, EVALUATION_FILE]),
     }

@@ -1,7 +1,7 @@
 """Creating a run and queueing its jobs."""
 
 import tempfile
-import uuid
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,43 +17,63 @@ from posefold.formats.trc import write_trc
 from posefold.trackers.method import Method
 from posefold_web.datasets.models import Sequence
 from posefold_web.jobs.queue import enqueue
+from posefold_web.media import store_upload
 from posefold_web.runs.models import Run, StartSource
 
 
-def start_run(
-    sequence: Sequence, author: Any, method: Method, actions: list[str], start_file: UploadedFile | None
-) -> Run:
-    """Without `start_file`, from the reference's first frame. The tracker is handed that one pose and no more."""
-    if start_file:
-        source, name, pose = StartSource.FILE, str(start_file.name), _uploaded_pose(start_file)
+@dataclass(frozen=True)
+class RunRequest:
+    """Without `start_file`, the run starts from the reference."""
+
+    method: Method
+    actions: list[str]
+    start_file: UploadedFile | None = None
+    cameras: list[str] = field(default_factory=list)
+    frames: slice = field(default_factory=lambda: slice(0, None))
+    seed: int = 0
+
+
+def start_run(sequence: Sequence, author: Any, request: RunRequest) -> Run:
+    """The tracker is handed the one pose that it starts from, and no more of the file."""
+    fps, first = sequence.fps or 1, request.frames.start
+    if first >= (sequence.frame_count or 0):
+        raise InputError(f"The sequence has {sequence.frame_count} frames, none in that range. Choose another.")
+    if request.start_file:
+        source, name, pose = (
+            StartSource.FILE,
+            str(request.start_file.name),
+            _uploaded_pose(request.start_file, first / fps),
+        )
     elif reference := find_reference(sequence.input_folder):
-        source, name, pose = StartSource.REFERENCE, reference.name, read_start_pose(reference)
+        source, name, pose = StartSource.REFERENCE, reference.name, read_start_pose(reference, first / fps)
     else:
         raise InputError("The sequence has no reference to start from. Supply a start-pose file.")
     run = Run(
-        id=uuid.uuid4(),
         sequence=sequence,
         author=author,
-        method=method.name,
-        parameters=method.model_dump(mode="json"),
-        actions=actions or list(method.default_actions),
+        method=request.method.name,
+        parameters=request.method.model_dump(mode="json"),
+        actions=request.actions,
+        cameras=request.cameras,
+        first_frame=first,
+        stop_frame=request.frames.stop,
+        seed=request.seed,
         start_source=source,
         start_file_name=name,
     )
     run.folder.mkdir(parents=True)
-    write_trc(run.start_pose_file, Motion(pose[None], sequence.fps or 1))
+    write_trc(run.start_pose_file, Motion(pose[None], fps, first))
     with transaction.atomic():
-        run.job = enqueue("track", run.pk, after=enqueue("hull", sequence.pk))
+        run.job = enqueue("track", run.pk, after=enqueue("hull", run.pk))
         run.save(force_insert=True)
     return run
 
 
-def _uploaded_pose(upload: UploadedFile) -> Array:
+def _uploaded_pose(upload: UploadedFile, time_s: float) -> Array:
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "start").with_suffix(Path(str(upload.name)).suffix[:10])
-        with path.open("wb") as file:
-            file.writelines(upload.chunks())
+        path = Path(scratch, "start" + Path(str(upload.name)).suffix[:10])
+        store_upload(upload, path)
         try:
-            return read_start_pose(path)
+            return read_start_pose(path, time_s)
         except InputError as error:
             raise InputError(str(error).replace(str(path), str(upload.name))) from error

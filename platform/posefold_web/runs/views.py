@@ -15,7 +15,7 @@ from posefold_web.jobs.models import Job, Status
 from posefold_web.media import serve_file
 from posefold_web.runs.forms import RunForm
 from posefold_web.runs.models import Run
-from posefold_web.runs.review import EVALUATION_FILE, POSES_FILE, review_data
+from posefold_web.runs.review import ACTIONS_FILE, EVALUATION_FILE, POSES_FILE, review_data
 from posefold_web.runs.starting import start_run
 
 
@@ -24,11 +24,8 @@ def sequence_runs(request: HttpRequest, pk: UUID) -> HttpResponse:
     submitted = request.method == "POST" and sequence.calibration_id is not None
     form = RunForm(sequence, request.POST, request.FILES) if submitted else RunForm(sequence)
     if form.is_valid():
-        chosen = form.cleaned_data
         try:
-            return redirect(
-                start_run(sequence, request.user, chosen["method"], [chosen["action"]], chosen["start_file"])
-            )
+            return redirect(start_run(sequence, request.user, form.run_request()))
         except InputError as error:
             form.add_error(None, str(explain(error)))
     page = Paginator(sequence.runs.select_related("job__after", "author"), 50).get_page(request.GET.get("page"))
@@ -52,7 +49,7 @@ def cancel_run(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 def run_file(request: HttpRequest, pk: UUID, name: str) -> HttpResponseBase:
     run = get_object_or_404(Run.visible_to(request.user), pk=pk)
-    if name not in (*track.FILES, POSES_FILE, EVALUATION_FILE):
+    if name not in (*track.FILES, POSES_FILE, ACTIONS_FILE, EVALUATION_FILE):
         raise Http404
     content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     return serve_file(request, run.result_folder / name, content_type, download=True)

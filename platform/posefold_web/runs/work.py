@@ -3,12 +3,16 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from posefold.analysis.evaluation import evaluate
 from posefold.errors import InputError
+from posefold.formats.labels import labels_beside
 from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import find_reference
 from posefold.formats.track import Track
@@ -16,26 +20,31 @@ from posefold.manifolds.action import load_action
 from posefold.observe.hull_store import HullStore
 from posefold.trackers.method import make_method
 from posefold.trackers.run import track
+from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
+from posefold_web.errors import explain
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run
-from posefold_web.runs.review import EVALUATION_FILE, POSES_FILE
+from posefold_web.runs.review import ACTIONS_FILE, EVALUATION_FILE, POSES_FILE
 
 
 def build_hulls(claim: Claim) -> None:
-    sequence = Sequence.objects.get(pk=claim.job.subject)
-    HullStore(_hull_cache(sequence), sequence.open()).build(claim.report)
+    run = Run.objects.get(pk=claim.job.subject)
+    HullStore(_hull_cache(run.sequence), run.sequence.open(run.cameras)).build(claim.report)
     with claim.finishing():
         pass
 
 
 def track_run(claim: Claim) -> None:
     run = Run.objects.get(pk=claim.job.subject)
+    trained = {action.name: action.file for action in TrainedAction.ready(run.sequence.dataset.team)}
     result = track(
-        run.sequence.open(),
+        run.sequence.open(run.cameras),
         make_method(run.method, run.parameters),
         start_pose=run.start_pose_file,
-        actions=[load_action(name) for name in run.actions],
+        actions=[load_action(trained.get(name, name)) for name in run.actions],
+        frames=slice(run.first_frame, run.stop_frame),
+        seed=run.seed,
         hull_cache=_hull_cache(run.sequence),
         progress=claim.report,
     )
@@ -43,31 +52,41 @@ def track_run(claim: Claim) -> None:
     with tempfile.TemporaryDirectory(dir=run.folder) as scratch:
         draft = Path(scratch, "result")
         draft.mkdir()
-        run.mean_error_mm = _write_for_review(draft, result, run.sequence)
+        report = _write_for_review(draft, result, run.sequence)
+        run.mean_error_mm, run.action_pct = report.get("mean_mm"), report.get("action_pct")
         result.save(draft)
         with claim.finishing():
             shutil.rmtree(run.result_folder, ignore_errors=True)  # left by a worker that died at this very point
             draft.rename(run.result_folder)
             run.record = result.record
-            run.save(update_fields=["record", "mean_error_mm"])
+            run.save(update_fields=["record", "mean_error_mm", "action_pct"])
 
 
 def _hull_cache(sequence: Sequence) -> Path:
     return sequence.folder / "hulls"
 
 
-def _write_for_review(folder: Path, result: Track, sequence: Sequence) -> float | None:
-    """The poses beside the reference's, and their errors. Returns the mean error."""
+def _write_for_review(folder: Path, result: Track, sequence: Sequence) -> dict[str, Any]:
+    """The poses beside the reference's, the actions, and the evaluation, which is also returned."""
     found = result.motion
-    reference_poses, mean_mm = np.full_like(found.joints, np.nan), None
+    reference_poses, report = np.full_like(found.joints, np.nan), {}
     if sequence.has_reference and (path := find_reference(sequence.input_folder)):
-        reference = read_motion(path)
-        try:
-            report = evaluate(found, reference)
-        except InputError as error:
-            result.record["warnings"].append(str(error))
-        else:
+        reference, labels = read_motion(path), []
+        reference_poses = reference.at(found.times)
+        with _as_warning(result):
+            labels = labels_beside(path)
+        with _as_warning(result):
+            report = evaluate(result, reference, labels=labels)
             (folder / EVALUATION_FILE).write_text(json.dumps(report))
-            reference_poses, mean_mm = reference.at(found.times), report["mean_mm"]
     np.stack([found.joints, reference_poses], axis=1).astype("<f4").tofile(folder / POSES_FILE)
-    return mean_mm
+    (folder / ACTIONS_FILE).write_text(json.dumps(result.actions))
+    return report
+
+
+@contextmanager
+def _as_warning(result: Track) -> Iterator[None]:
+    """A fault in what a result is scored against must not cost the result."""
+    try:
+        yield
+    except InputError as error:
+        result.record["warnings"].append(explain(error))

@@ -3,6 +3,7 @@ import secrets
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
+from django.core.exceptions import PermissionDenied
 from django.db import models
 
 
@@ -25,6 +26,14 @@ class Team(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def of(cls, user: Any) -> "Team":
+        """The team that a user's new data goes to."""
+        team = cls.objects.filter(members=user.pk).order_by("pk").first()
+        if team is None:
+            raise PermissionDenied("You are not in a team.")
+        return team
 
     @classmethod
     def first(cls) -> "Team":

@@ -1,29 +1,51 @@
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from posefold.cli.options import FramesOption
+from posefold.formats.frame_range import parse_frame_range
 
 
 def evaluate(
     result: Annotated[Path, typer.Argument(help="A folder that `track` wrote, or a motion file.")],
     reference: Annotated[Path, typer.Argument(help="A motion file, in the same axes.")],
+    labels: Annotated[Path | None, typer.Option(help="True actions.  [default: actions.csv beside REFERENCE]")] = None,
+    frames: FramesOption = ":",
     as_json: Annotated[bool, typer.Option("--json", help="Print everything, with the error of each frame.")] = False,
 ) -> None:
-    """Measure the joints' distance from a reference."""
+    """Measure a result against a reference."""
     from posefold.analysis import evaluation
+    from posefold.formats.labels import labels_beside, read_labels
     from posefold.formats.motion_files import read_motion
     from posefold.formats.track import Track
 
-    motion = Track.load(result).motion if result.is_dir() else read_motion(result)
-    report = evaluation.evaluate(motion, read_motion(reference))
-    if as_json:
-        print(json.dumps(report))
-        return
-    print(f"Compared {report['frames_compared']} of {report['frames']} frames")
-    for name, error in {
-        "mean": report["mean_mm"],
-        "worst frame": report["worst_frame_mm"],
-        **report["by_joint_mm"],
-    }.items():
-        print(f"{name:16}" + ("       -" if error is None else f"{error:8.1f} mm"))
+    report = evaluation.evaluate(
+        Track.load(result) if result.is_dir() else read_motion(result),
+        read_motion(reference),
+        labels=[label for label in read_labels(labels) if label.applies_to(reference)]
+        if labels
+        else labels_beside(reference),
+        frames=parse_frame_range(frames),
+    )
+    print(json.dumps(report) if as_json else "\n".join(_lines(report)))
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    yield f"Compared {report['frames_compared']} of {report['frames']} frames"
+    overall = {name: report[f"{name}_mm"] for name in ("mean", "worst_frame", "no_offset", "body_centred")}
+    sections = {"Error": overall} | {f"By {kind}": report[f"by_{kind}_mm"] for kind in ("half", "action", "joint")}
+    for title, errors in sections.items():
+        if errors:
+            yield f"\n{title}, mm"
+            yield from (f"  {name:16}" + ("      -" if mm is None else f"{mm:7.1f}") for name, mm in errors.items())
+    if report.get("action_pct") is not None:
+        yield f"\nActions: {report['action_pct']:.1f}% right. Rows are true, columns recognised."
+        columns = sorted({said for row in report["confusion"].values() for said in row})
+        yield " " * 18 + "".join(f"{said:>13}" for said in columns)
+        for true, row in report["confusion"].items():
+            yield f"  {true:16}" + "".join(f"{row.get(said, 0):13}" for said in columns)
+    if report.get("evaluations_per_frame"):
+        yield f"\n{report['evaluations_per_frame']:.0f} evaluations a frame"

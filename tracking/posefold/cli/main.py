@@ -5,6 +5,7 @@ from importlib.metadata import entry_points
 
 import typer
 
+from posefold.cli.benchmark import benchmark
 from posefold.cli.evaluate import evaluate
 from posefold.cli.track import track_command
 from posefold.cli.train import train
@@ -22,6 +23,7 @@ def build_app() -> typer.Typer:
     app.command("track")(track_command())
     app.command()(train)
     app.command()(evaluate)
+    app.command()(benchmark)
     for entry in entry_points(group="posefold.commands"):
         app.command(entry.name)(entry.load())
     return app

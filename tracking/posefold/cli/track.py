@@ -1,5 +1,4 @@
 import inspect
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from posefold.cli.display import announce_compiling, progress_bar
+from posefold.cli.options import FramesOption
 from posefold.errors import InputError
+from posefold.formats.frame_range import parse_frame_range
 from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method, parameter_text
 
 
@@ -16,17 +17,19 @@ def track(
     sequence: Annotated[Path, typer.Argument(help="A folder with a calibration and videos/ or masks/.")],
     out: Annotated[Path, typer.Option(help="The folder for joints.trc, frames.csv and run.json.")],
     method: Annotated[str, typer.Option(help=f"One of {', '.join(installed_methods())}.")] = DEFAULT_METHOD,
-    action: Annotated[list[str] | None, typer.Option(help="A built-in action, or a file from `train`.")] = None,
+    action: Annotated[
+        list[str] | None, typer.Option(help="A built-in action, or a file from `train`. Repeat it for hms-ma.")
+    ] = None,
     start_pose: Annotated[Path | None, typer.Option(help="A motion file with the first frame's pose.")] = None,
     cameras: Annotated[str, typer.Option(help="Use only these, as in cam1,cam3.", show_default=False)] = "",
-    frames: Annotated[str, typer.Option(metavar="A:B", help="From frame A up to, but not including, B.")] = ":",
+    frames: FramesOption = ":",
     fps: Annotated[float | None, typer.Option(min=1, max=10_000, help="The frame rate; needed for images.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="For methods that draw random numbers.")] = 0,
     **parameters: str | None,
 ) -> None:
     """Track one person through a sequence."""
     chosen = make_method(method, {name: value for name, value in parameters.items() if value is not None})
-    frame_range = _frame_range(frames)
+    frame_range = parse_frame_range(frames)
     if start_pose is None:
         raise InputError(f"Method {method} needs the pose in the first frame. Give a motion file with --start-pose.")
 
@@ -55,7 +58,7 @@ def track_command() -> Callable[..., None]:
         track(**arguments)
 
     fixed = [p for p in inspect.signature(track).parameters.values() if p.kind is not p.VAR_KEYWORD]
-    options = [*fixed, *_method_options()]
+    options = [*fixed, *(option for option in _method_options() if option.name not in {p.name for p in fixed})]
     command.__doc__ = track.__doc__
     command.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
     command.__annotations__ = {option.name: option.annotation for option in options}
@@ -70,14 +73,10 @@ def _method_options() -> list[inspect.Parameter]:
         field = owners[0].model_fields[name]
         only = "" if len(owners) == len(methods) else f" For {', '.join(method.name for method in owners)}."
         default = parameter_text(field.default)
+        for method in owners:
+            if method.model_fields[name].default != field.default:
+                default += f"; {method.name}: {parameter_text(method.model_fields[name].default)}"
         option = typer.Option(metavar="VALUE", help=f"{field.description or ''}{only}  [default: {default}]")
         annotation = Annotated[str | None, option]
         options.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     return options
-
-
-def _frame_range(text: str) -> slice:
-    match = re.fullmatch(r"([0-9]{0,9}):([0-9]{0,9})", text.strip())
-    if not match or (match[2] and int(match[2]) <= int(match[1] or 0)):
-        raise InputError(f"--frames {text} is not a range. Write it as 100:200, 100: or :200.")
-    return slice(int(match[1] or 0), int(match[2]) if match[2] else None)

@@ -15,10 +15,13 @@ def train(
     kind: Annotated[Literal["auto", "cyclic", "one-off"], typer.Option(help="Whether the action repeats.")] = "auto",
 ) -> None:
     """Learn an action's manifolds from motion capture."""
+    from posefold.formats.labels import read_labels
     from posefold.manifolds import training
 
     announce_compiling()
-    action = training.train(motion_files, name, labels=labels, mirror=mirror, kind=kind)
+    action = training.train(
+        motion_files, name, labels=read_labels(labels) if labels else None, mirror=mirror, kind=kind
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     action.save(out)
     print(f"Learned {name}, {'a cycle' if action.cyclic else 'a one-off action'} of {action.seconds:.2f} s, into {out}")

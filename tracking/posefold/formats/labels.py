@@ -1,12 +1,14 @@
 """Action labels: a table with the columns start_frame, end_frame, action and, optionally, file."""
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from posefold.errors import InputError
+from posefold.formats.folders import visible_entries
 from posefold.formats.text import parsing, read_text
 
+OTHER_ACTION = "other"
 _COLUMNS = ("start_frame", "end_frame", "action")
 
 
@@ -24,6 +26,15 @@ class Label:
         ours = PureWindowsPath(self.file.casefold()).parts  # takes both kinds of slash
         theirs = [part.casefold() for part in path.parts]
         return all(a == b for a, b in zip(reversed(ours), reversed(theirs), strict=False))
+
+    def without_folder(self) -> "Label":
+        return replace(self, file=PureWindowsPath(self.file).name)
+
+
+def labels_beside(reference: Path) -> list[Label]:
+    """Those in a sequence's actions.csv, if it has one. No tracker calls this."""
+    tables = [entry for entry in visible_entries(reference.parent) if entry.name.casefold() == "actions.csv"]
+    return [label for table in tables for label in read_labels(table) if label.applies_to(reference)]
 
 
 def read_labels(path: Path) -> list[Label]:

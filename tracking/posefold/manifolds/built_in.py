@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from posefold.formats.labels import read_labels
 from posefold.formats.motion_files import MOTION_SUFFIXES
 from posefold.manifolds.action import BUILT_IN_FOLDER, Action
 from posefold.manifolds.training import train
@@ -18,6 +19,9 @@ def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
 
     for name in ("walk", "jog"):
         yield train(trials(name), name, mirror=True)
+    for name in ("punch_left", "punch_right", "kick_left", "kick_right", "guard"):
+        paths = trials("kick" if name.startswith("kick") else "punch")
+        yield train(paths, name, labels=read_labels(cmu_folder / "labels.csv"), mirror=True, kind="one-off")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ class RbfNetwork:
     weights: Array
 
     @classmethod
-    def fit(cls, inputs: Array, outputs: Array, *, centres: Array, width: float, ridge: float = 1e-5) -> Self:
+    def fit(cls, inputs: Array, outputs: Array, *, centres: Array, width: float, ridge: float) -> Self:
         units = _units(inputs, centres, width)
         gram = units.T @ units / len(units) + ridge * np.eye(units.shape[1])
         return cls(centres, width, np.linalg.solve(gram, units.T @ outputs / len(units)))

@@ -8,7 +8,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.kinematics import directions_of
 from posefold.errors import InputError
-from posefold.formats.labels import read_labels
+from posefold.formats.labels import OTHER_ACTION, Label
 from posefold.manifolds import tle, warping
 from posefold.manifolds.action import ACTION_NAME, PLACES, Action, Manifold
 from posefold.manifolds.hierarchy import NODES, Node
@@ -24,39 +24,54 @@ _MOST_EMBEDDED_FRAMES = 6000
 
 
 def train(
-    paths: list[Path], name: str, *, labels: Path | None = None, mirror: bool = False, kind: Kind = "auto"
+    paths: list[Path], name: str, *, labels: list[Label] | None = None, mirror: bool = False, kind: Kind = "auto"
 ) -> Action:
     """Learn an action from motion files of any subjects and rates.
 
-    With `kind` auto, motion that repeats is a cycle, and labelled ranges that do not are performances of a one-off.
+    With `kind` auto, motion that repeats is a cycle. Otherwise each labelled range, or each trial from rest to rest,
+    is one performance of a one-off action.
     """
-    if not ACTION_NAME.fullmatch(name) or name.casefold() == "other":
+    if not ACTION_NAME.fullmatch(name) or name.casefold() == OTHER_ACTION:
         raise InputError(f"{name!r} cannot name an action. Use up to 60 letters, digits, spaces, - and _, not `other`.")
-    trials = load_trials(paths, name, labels=read_labels(labels) if labels else None, mirror=mirror)
+    trials = load_trials(paths, name, labels=labels, mirror=mirror)
     poses = [directions_of(trial) for trial in trials]
     if max(np.sqrt(trial.var(axis=0).sum(axis=1)).max() for trial in poses) < _STILL:
         raise InputError(
             f"{describe(paths)}: the limbs do not move. Supply at least one whole repetition of the action."
         )
     features = [warping.motion_features(trial.reshape(len(trial), -1)) for trial in poses]
-    periods = [None if kind == "one-off" else warping.find_period(trial) for trial in features]
-    cycles = sorted(
-        ((period, trial) for period, trial in zip(periods, features, strict=True) if period), key=lambda c: c[0]
-    )
-    repeating_share = sum(len(trial) for _, trial in cycles) / sum(map(len, features))
-    cyclic = kind == "cyclic" or (kind == "auto" and (labels is None or repeating_share > 0.7))
-    if not cyclic:
-        repetition = sorted(features, key=len)[len(features) // 2]
-    elif cycles:
-        period, trial = cycles[len(cycles) // 2]
-        repetition = trial[(len(trial) - period) // 2 :][:period]
-    else:
+    repetition, cyclic = _typical_repetition(features, kind, labelled=labels is not None)
+    if repetition is None:
         raise InputError(
-            f"{describe(paths)}: the motion never comes back to where it began. Supply at least one whole cycle "
-            "(for gait, two steps), or train it as a one-off action with --kind one-off."
+            f"{describe(paths)}: the motion neither repeats, nor starts and ends at rest. Supply at least one whole "
+            "cycle (for gait, two steps), or set the kind to one-off."
         )
     phases = warping.align(features, repetition, cyclic=cyclic)
     return learn(name, poses, phases, cyclic=cyclic, seconds=len(repetition) / TRAINING_FPS)
+
+
+def _typical_repetition(trials: list[Array], kind: Kind, *, labelled: bool) -> tuple[Array | None, bool]:
+    """One cycle or one performance, of median length, and whether it is a cycle."""
+    cycles, repeating_frames = [], 0
+    for trial in trials if kind != "one-off" else []:
+        cycle = warping.find_cycle(trial)
+        # A punch also ends as it began, but at rest.
+        if cycle is not None and (
+            kind == "cyclic" or len(trial) > 1.5 * len(cycle) or not warping.rests_at_ends(trial)
+        ):
+            cycles.append(cycle)
+            repeating_frames += len(trial)
+    if cycles and (kind == "cyclic" or repeating_frames > 0.5 * sum(map(len, trials))):
+        return _of_median_length(cycles), True
+    if kind == "one-off" or (
+        kind == "auto" and (labelled or 2 * sum(map(warping.rests_at_ends, trials)) >= len(trials))
+    ):
+        return _of_median_length(trials), False
+    return (_of_median_length(cycles) if cycles else None), True
+
+
+def _of_median_length(trials: list[Array]) -> Array:
+    return sorted(trials, key=len)[len(trials) // 2]
 
 
 def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: bool, seconds: float) -> Action:
@@ -85,7 +100,12 @@ def _manifold(node: Node, directions: Array, phases: Array, graphs: list[Array],
     points = tle.embed(poses, graphs)
     curve = warping.mean_by_phase(points, phases, PLACES, cyclic=cyclic)
     point_centres, pose_centres = (warping.mean_by_phase(v, phases, _RBF_UNITS, cyclic=cyclic) for v in (points, poses))
-    point_width = 1.5 * np.linalg.norm(np.diff(point_centres, axis=0), axis=1).mean()
+    point_width = 2.0 * np.linalg.norm(np.diff(point_centres, axis=0), axis=1).mean()
     pose_width = np.sqrt(squared_distances(pose_centres, pose_centres).mean() / 2) + 1e-3
     embed = RbfNetwork.fit(poses, points, centres=pose_centres, width=pose_width, ridge=1e-3)
-    return Manifold(node, curve, embed, RbfNetwork.fit(points, poses, centres=point_centres, width=point_width))
+    return Manifold(
+        node,
+        curve,
+        embed,
+        RbfNetwork.fit(points, poses, centres=point_centres, width=point_width, ridge=2e-4 if cyclic else 3e-3),
+    )

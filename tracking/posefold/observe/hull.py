@@ -13,8 +13,9 @@ import numpy as np
 
 from posefold.arrays import Array, inner_kernel, kernel, single
 from posefold.geometry.camera import Camera, nearest_point
-from posefold.geometry.vectors import Vector, along, clamp, dot, minus, put, row
+from posefold.geometry.vectors import Vector, along, clamp, dot, minus, perpendiculars, put, row, unit
 from posefold.observe.silhouette import Silhouette
+from posefold.observe.surface import NO_SURFACE, ColourView, Surface, coloured_surface
 
 _RAYS = 384
 _FEWEST_EDGES = 40
@@ -25,6 +26,7 @@ _MOST_STEPS = int(2 * _LONGEST_REACH_MM / _STEP_MM) + 1
 # A silhouette whose middle is further than this from where the others put it is of something else.
 _STRAY_MM = 600.0
 _MARGIN_PX = 6
+_RING = 24.0 * np.column_stack([f(np.arange(16) * np.pi / 8) for f in (np.cos, np.sin)])
 _NO_MAP: Any = None  # OpenCV's second map, which its type hints wrongly require
 
 
@@ -46,6 +48,7 @@ class Hull:
 
     edges: Array
     cones: Cones
+    surface: Surface
 
     @property
     def centre(self) -> Array:
@@ -61,6 +64,7 @@ class Cone:
     outline_rays: Array
     projection: Array
     mask: Array
+    colours: ColourView | None
 
 
 class ConeMaker:
@@ -98,7 +102,10 @@ class ConeMaker:
         in_picture[:] = 0
         projection = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ self._projection
         middle = outline_rays.sum(axis=0)
-        return Cone(self._apex, middle / np.sqrt(middle @ middle), outline_rays, projection, mask)
+        colours = None
+        if silhouette.colours is not None:
+            colours = ColourView(self._apex, projection, sources, silhouette.colours, silhouette.mask, (x, y))
+        return Cone(self._apex, middle / np.sqrt(middle @ middle), outline_rays, projection, mask, colours)
 
 
 def build_hull(cones: list[Cone]) -> Hull | None:
@@ -112,8 +119,12 @@ def build_hull(cones: list[Cone]) -> Hull | None:
         layer[: cone.mask.shape[0], : cone.mask.shape[1]] = cone.mask
     solid = Cones(np.array([cone.projection for cone in cones]), sizes, masks)
     apexes, rays = np.array([cone.apex for cone in cones]), np.array([cone.outline_rays for cone in cones])
-    edges = _bounding_edges(apexes, rays, middle, solid)
-    return Hull(np.rint(edges).astype(np.int32), solid) if len(edges) >= _FEWEST_EDGES else None
+    edges, owners = _bounding_edges(apexes, rays, middle, solid)
+    if len(edges) < _FEWEST_EDGES:
+        return None
+    views = [cone.colours for cone in cones if cone.colours]
+    surface = coloured_surface(edges, _inwards(edges, owners, solid), views) if views else NO_SURFACE
+    return Hull(np.rint(edges).astype(np.int32), solid, surface)
 
 
 def _agreeing(cones: list[Cone]) -> tuple[list[Cone], Array]:
@@ -160,12 +171,16 @@ def _passing(apex: Vector, ray: Vector, point: Array) -> tuple[float, float]:
 
 
 @kernel
-def _bounding_edges(apexes: Array, rays: Array, middle: Array, cones: Cones) -> Array:
-    """Every outline ray touches the person. So where no stretch of one lies in all the other silhouettes, one of
-    them has a hole, and the edge is the stretch that lies in all but that one (or but a quarter, of many)."""
+def _bounding_edges(apexes: Array, rays: Array, middle: Array, cones: Cones) -> tuple[Array, Array]:
+    """The edges, and the camera that each comes from.
+
+    Every outline ray touches the person. So where no stretch of one lies in all the other silhouettes, one of
+    them has a hole, and the edge is the stretch that lies in all but that one (or but a quarter, of many).
+    """
     cameras = len(apexes)
     most_dissent = (cameras + 1) // 4
     edges = np.empty((cameras * rays.shape[1], 2, 3))
+    owners = np.empty(len(edges), np.int64)
     count = 0
     points = np.empty((3, _MOST_STEPS), single)
     values, dissent = np.empty(_MOST_STEPS, np.int32), np.empty(_MOST_STEPS, np.int32)
@@ -201,5 +216,26 @@ def _bounding_edges(apexes: Array, rays: Array, middle: Array, cones: Cones) -> 
             if least <= most_dissent:
                 put(edges[count], 0, along(start, ray, (first - 0.5) * _STEP_MM))
                 put(edges[count], 1, along(start, ray, (last + 0.5) * _STEP_MM))
+                owners[count] = own
                 count += 1
-    return edges[:count]
+    return edges[:count], owners[:count]
+
+
+@kernel
+def _inwards(edges: Array, owners: Array, cones: Cones) -> Array:
+    """The way into each edge's own silhouette: the mean of those points on a ring round the edge that lie in it."""
+    inwards = np.empty((len(edges), 3))
+    points, values = np.empty((3, len(_RING)), single), np.empty(len(_RING), np.int32)
+    for edge in range(len(edges)):
+        start = row(edges[edge], 0)
+        across, other_across = perpendiculars(unit(minus(row(edges[edge], 1), start)))
+        for k in range(len(_RING)):
+            points[0, k], points[1, k], points[2, k] = along(
+                along(start, across, _RING[k, 0]), other_across, _RING[k, 1]
+            )
+        look_up(cones, owners[edge], points, len(_RING), values)
+        inward = (0.0, 0.0, 0.0)
+        for k in range(len(_RING)):
+            inward = along(along(inward, across, _RING[k, 0] * values[k]), other_across, _RING[k, 1] * values[k])
+        put(inwards, edge, unit(inward))
+    return inwards

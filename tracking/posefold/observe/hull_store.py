@@ -15,6 +15,7 @@ from posefold.formats.folders import visible_entries
 from posefold.formats.sequence import Sequence
 from posefold.observe.hull import Cones, Hull
 from posefold.observe.stream import hulls
+from posefold.observe.surface import Surface
 from posefold.progress import Progress, ignore_progress
 
 # Raise this with any change to how silhouettes and hulls are made or stored.
@@ -36,7 +37,10 @@ class HullStore:
         if self.is_built:
             return
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch, closing(hulls(self._sequence)) as source:
+        with (
+            tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch,
+            closing(hulls(self._sequence, colour=True)) as source,
+        ):
             draft = Path(scratch, "hulls")
             draft.mkdir()
             for number, chunk in enumerate(iter(lambda: list(islice(source, _CHUNK_FRAMES)), [])):
@@ -73,13 +77,15 @@ def _key(sequence: Sequence) -> str:
 
 def _packed(chunk: list[Hull | None]) -> dict[str, Array]:
     """Each field of all hulls end to end, with a table of counts to cut them apart by. Masks take a bit a pixel."""
-    counts = np.array([(len(hull.edges), *hull.cones.masks.shape) if hull else (0, 0, 0, 0) for hull in chunk])
+    counts = np.array([(len(h.edges), len(h.surface.points), *h.cones.masks.shape) if h else (0,) * 5 for h in chunk])
     present = [hull for hull in chunk if hull]
     if not present:
         return {"counts": counts}
     return {
         "counts": counts,
         "edges": np.concatenate([hull.edges for hull in present]),
+        "points": np.concatenate([hull.surface.points for hull in present]),
+        "colours": np.concatenate([hull.surface.colours for hull in present]),
         "projections": np.concatenate([hull.cones.projections for hull in present]),
         "sizes": np.concatenate([hull.cones.sizes for hull in present]),
         "masks": np.concatenate([np.packbits(hull.cones.masks) for hull in present]),
@@ -91,7 +97,7 @@ def _unpacked(stored: dict[str, Array]) -> Iterator[Hull | None]:
         taken, stored[field] = stored[field][:length], stored[field][length:]
         return taken
 
-    for edges, cameras, height, width in stored["counts"]:
+    for edges, points, cameras, height, width in stored["counts"]:
         if not edges:
             yield None
             continue
@@ -99,4 +105,5 @@ def _unpacked(stored: dict[str, Array]) -> Iterator[Hull | None]:
         masks = np.unpackbits(take("masks", -(-pixels // 8)), count=pixels).reshape(cameras, height, width) * np.uint8(
             255
         )
-        yield Hull(take("edges", edges), Cones(take("projections", cameras), take("sizes", cameras), masks))
+        cones = Cones(take("projections", cameras), take("sizes", cameras), masks)
+        yield Hull(take("edges", edges), cones, Surface(take("points", points), take("colours", points)))

@@ -1,7 +1,8 @@
 """The person's outline in one picture, without specks, pinholes or far-off blobs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -28,6 +29,12 @@ class Silhouette:
     mask: Array
     corner: tuple[int, int]
     outline: Array
+    colours: Array | None = None
+
+    def coloured(self, picture: Array) -> Self:
+        """With the picture's own crop."""
+        (left, top), (height, width) = self.corner, self.mask.shape
+        return replace(self, colours=picture[top : top + height, left : left + width].copy())
 
 
 class BackgroundSubtractor:

@@ -8,6 +8,9 @@ from itertools import chain, islice
 from queue import Empty, Queue
 from typing import Generic, Self, TypeVar
 
+import numpy as np
+
+from posefold.arrays import Array
 from posefold.formats.footage import Size, size_within
 from posefold.formats.sequence import Sequence, View
 from posefold.observe.background import Background
@@ -19,18 +22,24 @@ _LONGEST_SIDE_PX = 960
 _EMPTY_CLIP_SAMPLES = 5
 _FOOTAGE_SAMPLES = 21
 _FRAMES_AHEAD = 48
+_GREY_CHROMA = 12
 
 Item = TypeVar("Item")
 
 
-def hulls(sequence: Sequence, *, start: int = 0, stop: int | None = None) -> Generator[Hull | None]:
-    """One for each frame until the shortest footage ends; None where nobody is in view."""
+def hulls(
+    sequence: Sequence, *, start: int = 0, stop: int | None = None, colour: bool = False
+) -> Generator[Hull | None]:
+    """One for each frame until the shortest footage ends; None where nobody is in view.
+
+    With `colour`, hulls have a coloured surface, from the cameras whose videos are not grey.
+    """
     views = sequence.views
     # One core is left to the reader. More threads than cores only queue for the interpreter's lock.
     share = -(-len(views) // max(1, (os.cpu_count() or 1) - 1))
     with ExitStack() as stack:
         groups = [
-            stack.enter_context(_Ahead(_side_by_side(views[first : first + share], start, stop)))
+            stack.enter_context(_Ahead(_side_by_side(views[first : first + share], start, stop, colour)))
             for first in range(0, len(views), share)
         ]
         makers = [ConeMaker(view.camera.resized(working_size(view)), len(views)) for view in views]
@@ -43,22 +52,33 @@ def working_size(view: View) -> Size:
     return size_within(view.camera.known_size, _LONGEST_SIDE_PX)
 
 
-def silhouettes(view: View, *, start: int = 0) -> Iterator[Silhouette | None]:
+def silhouettes(view: View, *, start: int = 0, colour: bool = False) -> Iterator[Silhouette | None]:
     """At the view's working size. Ready masks are preferred to the video."""
     size = working_size(view)
+    colour = colour and view.video is not None and not _is_grey(next(view.video.frames(size)))
+    pictures = view.footage.frames(size, start=start)
     if view.masks:
-        return map(silhouette_from_mask, view.masks.frames(size, grey=True, start=start))
-    if view.background:
-        samples = view.background.samples(size, _EMPTY_CLIP_SAMPLES)
+        masked = map(silhouette_from_mask, view.masks.frames(size, grey=True, start=start))
+        if not colour:
+            return masked
+        pairs: Iterator[tuple[Silhouette | None, Array]] = zip(masked, pictures, strict=False)
     else:
-        samples = view.footage.samples(size, _FOOTAGE_SAMPLES)
-    return map(
-        BackgroundSubtractor(Background.from_samples(samples)).silhouette, view.footage.frames(size, start=start)
-    )
+        empty = view.background
+        samples = empty.samples(size, _EMPTY_CLIP_SAMPLES) if empty else view.footage.samples(size, _FOOTAGE_SAMPLES)
+        subtractor = BackgroundSubtractor(Background.from_samples(samples))
+        pairs = ((subtractor.silhouette(picture), picture) for picture in pictures)
+    return (seen.coloured(picture) if seen and colour else seen for seen, picture in pairs)
 
 
-def _side_by_side(views: list[View], start: int, stop: int | None) -> Iterator[tuple[Silhouette | None, ...]]:
-    yield from islice(zip(*(silhouettes(view, start=start) for view in views), strict=False), stop and stop - start)
+def _is_grey(picture: Array) -> bool:
+    return bool(np.ptp(picture[::4, ::4], axis=2).max() < _GREY_CHROMA)
+
+
+def _side_by_side(
+    views: list[View], start: int, stop: int | None, colour: bool
+) -> Iterator[tuple[Silhouette | None, ...]]:
+    frames = zip(*(silhouettes(view, start=start, colour=colour) for view in views), strict=False)
+    yield from islice(frames, stop and stop - start)
 
 
 class _Ahead(Generic[Item]):

@@ -48,7 +48,7 @@ class PlaceBody:
 
     def __call__(self, search: Search) -> None:
         for probe_mm in self.probes_mm:
-            climb(search, _rigid_moves(search.pose, probe_mm))
+            climb(search, rigid_moves(search.pose, probe_mm))
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class FreeTrunk:
     threshold: float = 1.0
 
     def __call__(self, search: Search) -> None:
-        if not search.satisfied(TRUNK, self.threshold):
-            climb(search, _trunk_moves(search.pose, self.probe_mm))
+        if search.needs_search(5, TRUNK, self.threshold):
+            climb(search, trunk_moves(search.pose, self.probe_mm))
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,16 @@ class FreeLimbs:
 
     probe_mm: float
     threshold: float = 1.0
+    label = "level_5"
 
     def __call__(self, search: Search) -> None:
         for chain in _CHAINS:
-            if bones := [int(bone) for bone in chain if not search.satisfied((bone,), self.threshold)]:
-                climb(search, _segment_moves(search.pose, np.array(bones), self.probe_mm))
+            if bones := [int(bone) for bone in chain if search.needs_search(5, (bone,), self.threshold)]:
+                climb(search, segment_moves(search.pose, np.array(bones), self.probe_mm))
 
 
 @kernel
-def _rigid_moves(pose: Array, probe_mm: float) -> Array:
+def rigid_moves(pose: Array, probe_mm: float) -> Array:
     moves = np.empty((6, len(pose), 3))
     axes = trunk_axes(pose)
     for axis in range(3):
@@ -89,7 +90,7 @@ def _rigid_moves(pose: Array, probe_mm: float) -> Array:
 
 
 @kernel
-def _trunk_moves(pose: Array, probe_mm: float) -> Array:
+def trunk_moves(pose: Array, probe_mm: float) -> Array:
     moves = np.empty((len(_TRUNK_MOVE_AXIS), len(pose), 3))
     axes = trunk_axes(pose)
     for move in range(len(moves)):
@@ -100,7 +101,7 @@ def _trunk_moves(pose: Array, probe_mm: float) -> Array:
 
 
 @kernel
-def _segment_moves(pose: Array, bones: Array, probe_mm: float) -> Array:
+def segment_moves(pose: Array, bones: Array, probe_mm: float) -> Array:
     moves = np.zeros((2 * len(bones), len(pose), 3))
     for index in range(len(bones)):
         sideways = perpendiculars(bone_direction(pose, bones[index]))

@@ -16,6 +16,7 @@ class SearchLevel:
     def __init__(
         self, level: int, *, samples: int, spacing: int, threshold: float = 1.0, keep_better: bool = True
     ) -> None:
+        self.label = f"level_{level}"
         self._nodes = [(node, np.isin(np.arange(BONES), node.bones)) for node in NODES if node.level == level]
         self._offsets = (np.arange(samples) - (samples - 1) // 2) * spacing
         self._threshold = threshold
@@ -23,7 +24,7 @@ class SearchLevel:
 
     def __call__(self, search: Search) -> None:
         for node, bones in self._nodes:
-            if search.satisfied(node.bones, self._threshold):
+            if not search.needs_search(node.level, node.bones, self._threshold):
                 continue
             places = search.action.wrap(
                 next(search.places[n] for n in node.lineage if n in search.places) + self._offsets

@@ -1,11 +1,13 @@
 """What a tracking method is, and finding the installed ones. Nothing here or in `methods` imports numba."""
 
+import warnings
 from abc import abstractmethod
+from collections import ChainMap
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from posefold.errors import InputError
 
@@ -13,27 +15,74 @@ if TYPE_CHECKING:
     from posefold.trackers.search import Stage
 
 DEFAULT_METHOD = "hms"
+Item = TypeVar("Item")
+# One or more values; as text, they are separated by commas.
+Several = Annotated[
+    tuple[Item, ...],
+    BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
+    Field(min_length=1),
+]
+Cues = Annotated[Several[Literal["silhouette", "colour"]], Field(description="silhouette, or silhouette,colour.")]
 
 
 class Method(BaseModel):
     """A method's parameters, and the stages that they make.
 
-    The fields are the one source of the command's options, the API's validation and the web form. The first line of
-    a subclass's docstring describes it to users.
+    The fields are the one source of the command's options and the web form. The first line of a subclass's docstring
+    describes it to users. Its `thesis_settings` add to those of its bases.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     name: ClassVar[str]
-    default_actions: ClassVar[tuple[str, ...]] = ("walk",)
+    uses_actions: ClassVar[Literal["none", "one", "several"]] = "one"
+    thesis_settings: ClassVar[dict[str, Any]] = {
+        "cues": ("silhouette", "colour"),
+        "contact_weight": 0,
+        "colour_weight": 0.5,
+        "hue_tolerance": 0.2,
+        "momentum": 0,
+        "smoothing_s": 0,
+    }
 
-    contact_weight: float = Field(
-        0.85, ge=0, le=1, description="Share of the score for touching the bounding edges; the rest is overlap."
+    preset: Literal["posefold", "thesis"] = Field(
+        "posefold", description="`thesis` makes the published settings the defaults, without Posefold's additions."
     )
+    cues: Cues = ("silhouette",)
+    contact_weight: float = Field(
+        0.85, ge=0, le=1, description="Share of the silhouettes' score for touching the hull's edges, not overlap."
+    )
+    colour_weight: float = Field(0.04, ge=0, lt=1, description="Share of the score for colour, if it is a cue.")
+    hue_tolerance: float = Field(0.12, ge=0, le=0.5, description="a: hues within this share of a turn are alike.")
+    momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
     smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return cls.thesis_defaults() | given if given.get("preset") == "thesis" else given
+
+    @classmethod
+    def thesis_defaults(cls) -> dict[str, Any]:
+        return dict(ChainMap(*(vars(base).get("thesis_settings", {}) for base in cls.__mro__)))
+
+    @field_validator("cues")
+    @classmethod
+    def _needs_silhouettes(cls, cues: tuple[str, ...]) -> tuple[str, ...]:
+        if "silhouette" not in cues:
+            raise ValueError("the hull is made of silhouettes, so they must be a cue")
+        return cues
 
     @abstractmethod
     def stages(self) -> list["Stage"]:
         """Run in order on every frame. Called once for each run, so a stage may keep state."""
+
+    def placing_stages(self, probes_mm: tuple[float, ...] = (15,)) -> list["Stage"]:
+        """How most methods begin: move the last pose on, and find the body's place in the room."""
+        from posefold.trackers.free_search import PlaceBody
+        from posefold.trackers.prediction import Extrapolate
+
+        # Without momentum, the whole of each step is left to be found.
+        return [Extrapolate(self.momentum), PlaceBody(probes_mm if self.momentum else (40, 20, 10))]
 
     @classmethod
     def summary(cls) -> str:
@@ -42,7 +91,13 @@ class Method(BaseModel):
 
 @cache
 def installed_methods() -> dict[str, type[Method]]:
-    methods = {method.name: method for method in (entry.load() for entry in entry_points(group="posefold.methods"))}
+    methods = {}
+    for entry in entry_points(group="posefold.methods"):
+        try:
+            method = entry.load()
+            methods[method.name] = method
+        except Exception as error:  # one broken package must not stop every command and the server
+            warnings.warn(f"The method {entry.value} could not be loaded: {error!r}", stacklevel=1)
     return dict(sorted(methods.items(), key=lambda item: (item[0] != DEFAULT_METHOD, item[0])))
 
 

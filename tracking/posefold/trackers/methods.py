@@ -1,30 +1,194 @@
 """The built-in methods. Each imports its stages only when it runs, since they bring in numba."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from math import radians
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from posefold.trackers.method import Method
+from posefold.trackers.method import Cues, Method, Several
 
 if TYPE_CHECKING:
     from posefold.trackers.search import Stage
 
+Samples = Annotated[int, Field(ge=1, le=96, description="R: places tried on the whole-body manifold.")]
+StyleWeight = Annotated[
+    float, Field(ge=0, le=1, description="Pull towards the action as this person does it; 0 also ignores their style.")
+]
+KeepBetter = Annotated[bool, Field(description="Keep a part as it is unless the manifold has something better.")]
+Survival = Annotated[float, Field(gt=0, lt=1, description="The share of the particles that outlives each weighing.")]
+# The places tried at levels 2 to 4, and how many of the manifold's 96 lie between them.
+_LOWER_LEVELS = {2: (5, 3), 3: (5, 6), 4: (3, 6)}
+_WHOLE_BODY_REACH = 18
+# Where no free stage follows, nothing else will mend the body's place.
+_ONLY_PLACING_MM = (30, 15)
+_S1_ALONE = {"cues": ("silhouette",)}
 
-class Hms(Method):
+
+class _OnManifolds(Method):
+    thesis_settings = {"style_weight": 0, "keep_better": False, "samples": 15}
+
+    samples: Samples = 7
+    style_weight: StyleWeight = 0.003
+    keep_better: KeepBetter = True
+
+    def manifold_stages(
+        self, levels: Collection[int], threshold: float = 1.0, find_place: "Stage | None" = None
+    ) -> list["Stage"]:
+        from posefold.trackers.manifold_search import SearchLevel
+        from posefold.trackers.prediction import FollowStyle, project_on_manifold
+
+        stages: list[Stage] = [find_place or project_on_manifold]
+        if self.style_weight:
+            stages.append(FollowStyle(self.style_weight))
+        whole_body = (self.samples, max(1, round(_WHOLE_BODY_REACH / self.samples)))
+        for level, (samples, spacing) in {1: whole_body, **_LOWER_LEVELS}.items():
+            if level in levels:
+                stages.append(
+                    SearchLevel(
+                        level, samples=samples, spacing=spacing, threshold=threshold, keep_better=self.keep_better
+                    )
+                )
+        return stages
+
+
+class _WithFreeLimbs(Method):
+    thesis_settings = {"free_trunk": False, "probes_mm": (36, 18, 9)}
+
+    threshold: float = Field(1.0, ge=0, le=1, description="T: a part that scores over this is not searched further.")
+    probes_mm: Several[Annotated[float, Field(gt=0, le=500)]] = Field(
+        (14, 10), max_length=20, description="One climb of the free segments for each of these step lengths."
+    )
+    free_trunk: bool = Field(True, description="Let the spine, hips and shoulders move freely too, beside the limbs.")
+
+    def free_stages(self) -> list["Stage"]:
+        from posefold.trackers.free_search import FreeLimbs, FreeTrunk
+
+        kinds = (FreeLimbs, FreeTrunk) if self.free_trunk else (FreeLimbs,)
+        return [kind(probe_mm, self.threshold) for probe_mm in self.probes_mm for kind in kinds]
+
+
+class Mp(_OnManifolds):
+    """Manifold projection: only the whole-body manifold is searched."""
+
+    name = "mp"
+    thesis_settings = _S1_ALONE
+
+    samples: Samples = 15
+    keep_better: KeepBetter = False
+
+    def stages(self) -> list["Stage"]:
+        return [*self.placing_stages(_ONLY_PLACING_MM), *self.manifold_stages([1])]
+
+
+class Lc(_WithFreeLimbs):
+    """Limb correction: every segment is searched freely, with no learned action."""
+
+    name = "lc"
+    uses_actions = "none"
+    thesis_settings = _S1_ALONE
+
+    def stages(self) -> list["Stage"]:
+        return [*self.placing_stages(), *self.free_stages()]
+
+
+class Mplc(_WithFreeLimbs, _OnManifolds):
+    """Manifold projection, then limb correction."""
+
+    name = "mplc"
+    thesis_settings = _S1_ALONE
+
+    def stages(self) -> list["Stage"]:
+        return [*self.placing_stages(), *self.manifold_stages([1]), *self.free_stages()]
+
+
+class Hms(_WithFreeLimbs, _OnManifolds):
     """Hierarchical manifold search: the whole body, its halves, limbs and segments, then free segments."""
 
     name = "hms"
 
-    threshold: float = Field(1.0, ge=0, le=1, description="T: a part that scores over this is not searched further.")
+    levels: Several[Annotated[int, Field(ge=1, le=5)]] = Field(
+        (1, 2, 3, 4, 5), description="Of 1 body, 2 halves, 3 limbs, 4 segments and 5 free segments."
+    )
 
     def stages(self) -> list["Stage"]:
-        from posefold.trackers.free_search import FreeLimbs, FreeTrunk, PlaceBody
-        from posefold.trackers.manifold_search import SearchLevel
-        from posefold.trackers.prediction import Extrapolate, FollowStyle, project_on_manifold
+        on_manifolds = self.manifold_stages(self.levels, self.threshold, self.action_stage())
+        return [*self.placing_stages(), *on_manifolds, *(self.free_stages() if 5 in self.levels else [])]
 
-        stages: list[Stage] = [Extrapolate(0.8), project_on_manifold, FollowStyle(0.003), PlaceBody((15,))]
-        for level, samples, spacing in ((1, 7, 3), (2, 5, 3), (3, 5, 6), (4, 3, 6)):
-            stages.append(SearchLevel(level, samples=samples, spacing=spacing, threshold=self.threshold))
-        for probe_mm in (14, 10):
-            stages += [FreeLimbs(probe_mm, self.threshold), FreeTrunk(probe_mm, self.threshold)]
-        return stages
+    def action_stage(self) -> "Stage | None":
+        return None
+
+
+class HmsMa(Hms):
+    """HMS for several actions: it recognises the action in each frame, or says `other`."""
+
+    name = "hms-ma"
+    uses_actions = "several"
+    thesis_settings = {"likeness_weight": 0}
+
+    cues: Cues = ("silhouette", "colour")
+    memory: int = Field(10, ge=1, le=1000, description="ξ: frames over which each action's score is averaged.")
+    likeness_weight: float = Field(
+        0.12, ge=0, le=100, description="Weight of an action's angle from the tracked limbs."
+    )
+    other_degrees: float = Field(
+        22, gt=0, le=180, description="A mean angle from the best action over this is `other`."
+    )
+
+    def action_stage(self) -> "Stage":
+        from posefold.trackers.action_selection import SelectAction
+
+        return SelectAction(
+            self.memory, likeness_weight=self.likeness_weight, other_radians=radians(self.other_degrees)
+        )
+
+
+class PfTle(Method):
+    """A particle filter on the whole-body manifold: a baseline."""
+
+    name = "pf-tle"
+    thesis_settings = {**_S1_ALONE, "style_weight": 0}
+
+    particles: int = Field(35, ge=2, le=10_000, description="Particles; for apf, in each layer.")
+    pace_noise: float = Field(3.0, ge=0, le=20, description="Noise in a particle's pace, as a share of the action's.")
+    survival: Survival = 0.3
+    style_weight: StyleWeight = 0.003
+
+    def stages(self) -> list["Stage"]:
+        from posefold.trackers.particles import ManifoldParticles
+        from posefold.trackers.prediction import FollowStyle, project_on_manifold
+
+        style = [FollowStyle(self.style_weight)] if self.style_weight else []
+        particles = ManifoldParticles(self.particles, noise=self.pace_noise, survival=self.survival)
+        return [*self.placing_stages(_ONLY_PLACING_MM), project_on_manifold, *style, particles]
+
+
+class Apf(Method):
+    """The annealed particle filter, with no learned action: a baseline."""
+
+    name = "apf"
+    uses_actions = "none"
+    # The thesis ran APF on APF's own two-sided score, not on s1.
+    thesis_settings = {
+        **_S1_ALONE,
+        "particles": 200,
+        "layers": 5,
+        "noise_mm": 12,
+        "cooling": 0.8,
+        "contact_weight": 0.85,
+    }
+
+    particles: int = Field(50, ge=2, le=10_000, description="Particles; for apf, in each layer.")
+    layers: int = Field(20, ge=1, le=50, description="Annealing layers; evaluations are particles times layers.")
+    noise_mm: float = Field(7, gt=0, le=500, description="How far the first layer shakes a knee or an elbow, at 60 Hz.")
+    cooling: float = Field(0.9, gt=0, le=1, description="Each layer's noise, as a share of the one before.")
+    survival: Survival = 0.4
+
+    def stages(self) -> list["Stage"]:
+        from posefold.trackers.particles import AnnealedParticles
+        from posefold.trackers.prediction import Extrapolate
+
+        annealing = AnnealedParticles(
+            self.particles, layers=self.layers, noise_mm=self.noise_mm, cooling=self.cooling, survival=self.survival
+        )
+        return [Extrapolate(self.momentum), annealing]

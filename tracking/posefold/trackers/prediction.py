@@ -17,6 +17,7 @@ _STYLE_MEMORY_S = 1.5
 _LEAST_SPREAD = 0.03
 # Silhouettes say little of the head's angle, and skeletons differ on its centre, so it is held near the start pose's.
 _NECK_SPREAD = 0.1
+_FREE_SPREAD = 1.0
 
 
 @dataclass(frozen=True)
@@ -50,20 +51,27 @@ class FollowStyle:
     def __init__(self, weight: float) -> None:
         self._weight = weight
         self._styles: dict[str, Array] = {}
+        self._neck = np.zeros(3)
 
     def __call__(self, search: Search) -> None:
         manifold = search.action.whole_body
-        expected = manifold.directions[search.places[WHOLE_BODY.name]]
         last = directions_of(search.past[-1][None])[0]
         departure = last - manifold.directions[manifold.place_of(last)]
-        style = search.style = self._styles.setdefault(search.action.name, departure)
-        departure[Bone.NECK] = style[Bone.NECK]
-        style += (departure - style) / max(1, _STYLE_MEMORY_S * search.fps)
-
+        if not self._styles:
+            self._neck = last[Bone.NECK]
+        # An action that is entered later is entered by a transition, which says nothing of its style.
+        style = self._styles.setdefault(search.action.name, 0 * departure if self._styles else departure)
+        expected = manifold.directions[search.places[WHOLE_BODY.name]]
         spread = search.action.spread + _LEAST_SPREAD
-        spread[Bone.NECK] = _NECK_SPREAD
+        if search.action_fits:
+            style += (departure - style) / max(1, _STYLE_MEMORY_S * search.fps)
+        else:
+            spread[Bone.LEFT_THIGH :] = _FREE_SPREAD
+        style[Bone.NECK], spread[Bone.NECK] = self._neck - expected[Bone.NECK], _NECK_SPREAD
+
         expected = expected + style
         expected /= np.sqrt((expected * expected).sum(axis=1, keepdims=True))
+        search.style = style
         search.penalty = lambda poses: _surprise(poses, expected, spread, self._weight)
         search.adopt(search.pose)
 

@@ -12,17 +12,22 @@ from posefold.trackers.search import Search
 
 _HEADINGS = 8
 _PHASES = 8
-_LEAST_TRUNK_OVERLAP = 0.45
+# A fresh start may face the wrong way, so it must win clearly.
+_CLEARLY_BETTER = 1.15
 _SETTLE = (PlaceBody((80, 40, 20)), FreeLimbs(40), PlaceBody((20,)), FreeLimbs(15))
 
 
-def is_on_person(search: Search) -> bool:
-    return bool(search.score.by_part(search.pose)[Bone.SPINE] > _LEAST_TRUNK_OVERLAP)
+def presence(search: Search) -> float:
+    """How far the body lies in the hull. A shirt or trousers that one camera misses do not lower it."""
+    parts = search.part_scores()
+    return float(max(parts[Bone.SPINE], parts[Bone.LEFT_THIGH :].mean()))
 
 
 def find_again(search: Search, upright_pose: Array, centre: Array) -> None:
-    """Stand the action's poses at `centre`, facing every way, and keep the one that settles best."""
+    """Stand the action's poses at `centre`, facing every way, and take the one that settles best, if it is better."""
     search.penalty = None
+    search.adopt(search.pose)
+    held_value, held_pose = search.value, search.pose
     directions = search.action.whole_body.directions[:: PLACES // _PHASES] + search.style
     poses = with_directions(upright_pose, search.body.lengths, np.ones(BONES, bool), directions)
     poses -= poses.mean(axis=1, keepdims=True)
@@ -36,5 +41,8 @@ def find_again(search: Search, upright_pose: Array, centre: Array) -> None:
             stage(search)
         settled.append((search.value, search.pose))
     value, pose = max(settled, key=lambda entry: entry[0])
-    search.adopt(pose, value)
-    search.past = [pose]
+    if value > _CLEARLY_BETTER * held_value:
+        search.adopt(pose, value)
+        search.past = [pose]
+    else:
+        search.adopt(held_pose, held_value)

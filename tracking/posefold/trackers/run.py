@@ -19,6 +19,7 @@ from posefold.manifolds.action import Action, load_action
 from posefold.observe.hull_store import HullStore
 from posefold.observe.stream import hulls
 from posefold.progress import Progress, ignore_progress
+from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.method import Method
 from posefold.trackers.tracker import Tracker
 
@@ -40,18 +41,18 @@ def track(
 
     Hulls that are stored in `hull_cache` are used; otherwise they are built on the way, with the same result.
     """
-    actions = actions or [load_action(name) for name in method.default_actions]
-    if len(actions) > 1:
-        raise InputError(f"Method {method.name} follows one action, and was given {len(actions)}. Choose one.")
+    actions = actions or [load_action(name) for name in default_actions(method)]
+    check_actions(method, [action.name for action in actions])
     first = frames.start or 0
     expected = min(frames.stop or sequence.frame_count, sequence.frame_count) - first
     if expected <= 0:
         raise InputError(f"{sequence.path}: has {sequence.frame_count} frames, none in the range. Choose another.")
     pose = read_start_pose(start_pose, first / sequence.fps)
     store = HullStore(hull_cache, sequence) if hull_cache else None
-    source = (
-        store.read(first, frames.stop) if store and store.is_built else hulls(sequence, start=first, stop=frames.stop)
-    )
+    if store and store.is_built:
+        source = store.read(first, frames.stop)
+    else:
+        source = hulls(sequence, start=first, stop=frames.stop, colour="colour" in method.cues)
 
     started = perf_counter()
     tracker: Tracker | None = None
@@ -73,7 +74,7 @@ def track(
                     )
             search = tracker.search if tracker and found else None
             poses.append(search.pose if search else np.full_like(pose, np.nan))
-            names.append(search.action.name if search else "")
+            names.append(tracker.action_name if tracker and found else "")
             confidences.append(search.score.total(search.pose[None])[0] if search else 0.0)
     if tracker is None or not any(names):
         raise InputError(
@@ -90,13 +91,19 @@ def track(
     record = {
         "method": method.name,
         "parameters": method.model_dump(mode="json"),
-        "actions": [action.name for action in actions],
+        "actions": [] if method.uses_actions == "none" else [action.name for action in actions],
+        "cues": tracker.cues,
         "cameras": [camera.name for camera in sequence.cameras],
         "start_pose": start_pose.name,
         "seed": seed,
         "version": __version__,
         "seconds": {stage: round(time, 4) for stage, time in seconds.items()},
         "evaluations_per_frame": round(tracker.search.evaluations / int(seen.sum()), 1),
+        "evaluations_by_stage": {stage: round(n / int(seen.sum()), 1) for stage, n in tracker.evaluations.items() if n},
+        "searched_pct_by_level": {
+            str(level): round(100 * tracker.search.searched[level] / offered, 1)
+            for level, offered in sorted(tracker.search.offered.items())
+        },
         "body": {"lengths_mm": body.lengths.round(1).tolist(), "sizes_mm": body.sizes.round(1).tolist()},
         "warnings": sequence.warnings + _warnings(np.array(confidences), seen, expected),
     }

@@ -1,5 +1,6 @@
 """The state that a method's stages share, and the one way that they try poses."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ class Search:
 
     `past` holds the last frames' poses, latest last; it is the start pose alone after a start or a gap.
     `places` gives the place that each manifold's search ended on. `penalty`, if set, is taken from every score.
+    `offered` and `searched` count parts by level, for the run's record.
     """
 
     body: Body
@@ -28,11 +30,15 @@ class Search:
     pose: Array
     past: list[Array]
     action: Action
+    action_fits: bool = True
     places: dict[str, int] = field(default_factory=dict)
     style: Array = field(default_factory=lambda: np.zeros((BONES, 3)))
     penalty: Callable[[Array], Array] | None = None
     evaluations: int = 0
+    offered: Counter[int] = field(default_factory=Counter)
+    searched: Counter[int] = field(default_factory=Counter)
     _value: float | None = None
+    _part_scores: Array | None = None
 
     def evaluate(self, poses: Array) -> Array:
         """The value of each pose in (N, 15, 3)."""
@@ -58,14 +64,21 @@ class Search:
 
     def adopt(self, pose: Array, value: float | None = None) -> None:
         """Go on from this pose, whatever its value."""
-        self.pose, self._value = pose, value
+        self.pose, self._value, self._part_scores = pose, value, None
 
-    def satisfied(self, bones: tuple[int, ...], threshold: float) -> bool:
-        """Whether these parts already score over the thesis's T (equation 5.8), so that their search is skipped."""
-        if threshold >= 1:
-            return False
-        self.evaluations += 1
-        return bool(self.score.by_part(self.pose)[list(bones)].mean() > threshold)
+    def needs_search(self, level: int, bones: tuple[int, ...], threshold: float) -> bool:
+        """False where these parts already score over the thesis's T (equation 5.8)."""
+        needed = threshold >= 1 or bool(self.part_scores()[list(bones)].mean() <= threshold)
+        self.offered[level] += 1
+        self.searched[level] += needed
+        return needed
+
+    def part_scores(self) -> Array:
+        """Of the best pose so far."""
+        if self._part_scores is None:
+            self.evaluations += 1
+            self._part_scores = self.score.by_part(self.pose)
+        return self._part_scores
 
 
 Stage = Callable[[Search], None]

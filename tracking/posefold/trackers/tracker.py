@@ -9,21 +9,27 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
 from posefold.body.skeleton import bone_lengths
+from posefold.formats.labels import OTHER_ACTION
 from posefold.manifolds.action import Action
 from posefold.observe.body_fit import BodyFit
+from posefold.observe.colour_score import ColourScore, LimbHues
 from posefold.observe.hull import Hull
 from posefold.observe.hull_score import HullScore
+from posefold.observe.score import Mixed, Score
 from posefold.trackers.method import Method
-from posefold.trackers.recovery import find_again, is_on_person
+from posefold.trackers.recovery import find_again, presence
 from posefold.trackers.search import Search, Stage
 
 # The girths are refined on a few more frames early on. These count for less, as their poses are only estimates.
 _SIZING_FRAMES = range(6, 120, 6)
 _SIZING_WEIGHT = 0.15
+# A body must be surely on the person to start. In doubt a fresh start is tried now and then; under the least, it is lost.
+_SURE_PRESENCE, _LEAST_PRESENCE = 0.4, 0.15
+_RETRY_FRAMES = 15
 
 
 class Tracker:
-    """`seconds` adds up the time in each kind of stage."""
+    """`seconds` and `evaluations` add up by kind of stage."""
 
     def __init__(
         self, method: Method, actions: list[Action], start_pose: Array, hull: Hull, fps: float, seed: int
@@ -32,45 +38,76 @@ class Tracker:
         self._stages = [(_label(stage), stage) for stage in method.stages()]
         self._fit = BodyFit(bone_lengths(start_pose[None]))
         self._start_pose = pose = with_lengths(start_pose[None], self._fit.body.lengths)[0]
-        self._frame = 0
+        self._frame = self._next_retry = 0
+        self._hues: LimbHues | None = None
+        self.evaluations: dict[str, int] = defaultdict(int)
         self.seconds: dict[str, float] = defaultdict(float)
         rng = np.random.default_rng(seed)
         self.search = Search(self._fit.body, actions, fps, rng, self._score(hull), pose, [pose], actions[0])
 
+    @property
+    def cues(self) -> list[str]:
+        """Those in use: colour switches itself off where the limbs have none."""
+        return ["silhouette", "colour"] if self._hues else ["silhouette"]
+
+    @property
+    def action_name(self) -> str:
+        search = self.search
+        return search.action.name if search.action_fits and self._method.uses_actions != "none" else OTHER_ACTION
+
     def begin(self, hull: Hull) -> bool:
         """Size the body on the start pose's own frame. False if the pose is not where the person is."""
-        if not is_on_person(self.search):
+        if presence(self.search) < _SURE_PRESENCE:
             return False
         self._resize(hull, 1.0)
-        self.search.score = self._score(hull)
+        if "colour" in self._method.cues:
+            self._hues = LimbHues.learn(hull.surface, self._fit.body, self.search.pose)
+        self._look_at(hull)
+        if self._method.uses_actions == "several":
+            self._run_stages()  # only to name the first frame's action
+            self.search.adopt(self._start_pose)
         return True
 
     def step(self, hull: Hull, *, after_gap: bool) -> bool:
         """Bring `search.pose` to the next frame. False if no person fits the hull."""
         search = self.search
-        search.score = self._score(hull)
+        self._look_at(hull)
         if not after_gap:
             self._run_stages()
-        if after_gap or not is_on_person(search):
-            started = perf_counter()
-            find_again(search, self._start_pose, hull.centre)
-            self.seconds["find_again"] += perf_counter() - started
-            return is_on_person(search)
-        search.past = [search.past[-1], search.pose]
         self._frame += 1
+        before = search.past
+        if after_gap or (presence(search) < _SURE_PRESENCE and self._frame >= self._next_retry):
+            self._next_retry = self._frame + _RETRY_FRAMES
+            self._run("find_again", lambda search: find_again(search, self._start_pose, hull.centre))
+        if presence(search) < (_SURE_PRESENCE if after_gap else _LEAST_PRESENCE):
+            return False
+        search.past = [search.pose] if after_gap or search.past is not before else [before[-1], search.pose]
         if self._frame in _SIZING_FRAMES:
             self._resize(hull, _SIZING_WEIGHT)
         return True
 
-    def _run_stages(self) -> None:
+    def _look_at(self, hull: Hull) -> None:
+        self.search.score, self.search.penalty = self._score(hull), None
         self.search.adopt(self.search.past[-1])
-        for label, stage in self._stages:
-            started = perf_counter()
-            stage(self.search)
-            self.seconds[label] += perf_counter() - started
 
-    def _score(self, hull: Hull) -> HullScore:
-        return HullScore(hull, self._fit.body, contact_weight=self._method.contact_weight)
+    def _run_stages(self) -> None:
+        for label, stage in self._stages:
+            self._run(label, stage)
+
+    def _run(self, label: str, stage: Stage) -> None:
+        started, evaluations = perf_counter(), self.search.evaluations
+        stage(self.search)
+        self.seconds[label] += perf_counter() - started
+        self.evaluations[label] += self.search.evaluations - evaluations
+
+    def _score(self, hull: Hull) -> Score:
+        method, body = self._method, self._fit.body
+        shape = HullScore(hull, body, contact_weight=method.contact_weight)
+        if self._hues is None or not len(hull.surface.points):
+            return shape
+        return Mixed(
+            shape, ColourScore(hull.surface, body, self._hues, tolerance=method.hue_tolerance), method.colour_weight
+        )
 
     def _resize(self, hull: Hull, weight: float) -> None:
         self._fit.add(self.search.pose, hull, weight=weight)
@@ -78,5 +115,5 @@ class Tracker:
 
 
 def _label(stage: Stage) -> str:
-    name = getattr(stage, "__name__", type(stage).__name__)
+    name = getattr(stage, "label", getattr(stage, "__name__", type(stage).__name__))
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()

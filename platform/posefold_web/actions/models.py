@@ -1,0 +1,48 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from posefold_web.jobs.models import Job, Status
+from posefold_web.teams.models import Team, TeamData
+
+
+class TrainedAction(TeamData):
+    """An action that a team learned from its own motion files. Runs name it, so it never changes once it is done."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    team = models.ForeignKey(Team, on_delete=models.CASCADE)
+    name = models.CharField(max_length=60)
+    kind = models.CharField(max_length=10)
+    mirror = models.BooleanField()
+    cyclic = models.BooleanField(null=True)
+    seconds = models.FloatField(null=True)
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def ready(cls, team: Team) -> "models.QuerySet[TrainedAction]":
+        return cls.objects.filter(team=team, job__status=Status.DONE)
+
+    @property
+    def folder(self) -> Path:
+        return Path(settings.DATA_DIR, "actions", str(self.pk))
+
+    @property
+    def input_folder(self) -> Path:
+        return self.folder / "input"
+
+    @property
+    def labels_file(self) -> Path:
+        return self.folder / "labels.csv"
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "action.npz"

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from posefold.cli.display import announce_compiling, progress_bar
+from posefold.cli.options import FramesOption
+from posefold.formats.frame_range import parse_frame_range
+
+
+def benchmark(
+    folders: Annotated[list[Path], typer.Argument(help="Folders of sequences, or sequences, with references.")],
+    out: Annotated[Path, typer.Option(help="The folder for results.csv, tables.md and the plots.")],
+    only: Annotated[
+        str, typer.Option(help="Some of methods, levels, cost, colour and memory.", show_default=False)
+    ] = "",
+    frames: FramesOption = ":",
+) -> None:
+    """Redo the thesis's experiments, and draw their plots."""
+    from posefold.experiments import plan, report, runner
+
+    announce_compiling()
+    trials = plan.trials(only.replace(",", " ").split() or plan.EXPERIMENTS)
+    scenes, passed_over = runner.find_scenes(folders)
+    for reason in passed_over:
+        print(f"Passed over: {reason}")
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_bar("Running") as progress:
+        rows = runner.run_trials(trials, scenes, frames=parse_frame_range(frames), progress=progress)
+    report.write_report(out, rows)
+    print(f"Wrote {len(rows)} results on {len(scenes)} sequences into {out}")

@@ -1,0 +1,1 @@
+"""The thesis's experiments, on any folder of sequences that have references."""
