@@ -5,7 +5,10 @@ from scipy.signal import savgol_filter
 from posefold.analysis.evaluation import evaluate
 from posefold.analysis.smoothing import smoothed
 from posefold.errors import InputError
+from posefold.formats.labels import Label
 from posefold.formats.motion import Motion
+from posefold.formats.track import Track
+from posefold.geometry.rotations import rotation_about
 
 
 def test_errors_by_joint_and_frame_leave_out_gaps(truth):
@@ -33,3 +36,22 @@ def test_smoothing_filters_each_side_of_a_gap_by_itself():
     assert np.isnan(result[20]).all()
     assert np.allclose(result[:20], savgol_filter(joints[:20], 7, 2, axis=0))
     assert np.allclose(result[21:], savgol_filter(joints[21:], 7, 2, axis=0))
+
+
+def test_offsets_and_place_are_removed_by_their_own_measures(truth):
+    joints = truth.joints.copy()
+    joints[:, 2] += 0.1 * (joints[:, 1] - joints[:, 0])  # the head, 49 mm further up the spine
+    offset = evaluate(Motion(joints, 60), truth)
+    assert (offset["no_offset_mm"], offset["by_half_mm"]["lower"]) == (0, 0)
+    assert offset["by_half_mm"]["upper"] == pytest.approx(49 / 8, abs=0.02)
+    elsewhere = evaluate(Motion(truth.joints @ rotation_about(np.array([0, 0, 1]), 1.0) + 500, 60), truth)
+    assert elsewhere["body_centred_mm"] == 0 < elsewhere["no_offset_mm"]
+
+
+def test_actions_are_scored_against_labels_over_a_range(truth):
+    result = Track(truth, ["walk"] * 30 + ["jog"] * 42, np.ones(72), {"evaluations_per_frame": 9})
+    labels = [Label("walk", 0, 39), Label("other", 40, 49), Label("jog", 50, 71)]
+    report = evaluate(result, truth, labels=labels, frames=slice(10, 60))
+    assert report["confusion"] == {"walk": {"walk": 20, "jog": 10}, "other": {"jog": 10}, "jog": {"jog": 10}}
+    assert (report["action_pct"], report["frames"], report["evaluations_per_frame"]) == (75, 50, 9)
+    assert report["by_action_mm"] == {"jog": 0, "other": 0, "walk": 0}

@@ -30,7 +30,7 @@ def test_a_start_from_a_file_is_recorded(start, walk_files):
     start(
         start_source="file",
         start_file=SimpleUploadedFile("first.trc", walk_files["truth.trc"]),
-        **{"hms-threshold": "0.9"},
+        **{"hms.threshold": "0.9"},
     )
     run = Run.objects.get()
     assert (run.start_source, run.start_file_name, run.parameters["threshold"]) == ("file", "first.trc", 0.9)
@@ -42,7 +42,7 @@ def test_the_reference_is_never_a_silent_default(start):
 
 
 def test_a_bad_parameter_or_file_is_named_on_the_form(start):
-    assert b"cannot take 7 for threshold" in start(**{"hms-threshold": "7"}).content
+    assert b"cannot take 7 for threshold" in start(**{"hms.threshold": "7"}).content
     assert (
         b">bad.trc: not a valid TRC"
         in start(start_source="file", start_file=SimpleUploadedFile("bad.trc", b"?")).content
@@ -76,3 +76,12 @@ def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work):
 
 def test_the_migrations_match_the_models():
     call_command("makemigrations", check=True, dry_run=True)
+
+
+def test_a_method_its_preset_cameras_frames_and_seed_reach_the_tracker(start, work):
+    start(method="pf-tle", cameras=["cam1", "cam2", "cam4"], frames="20:30", seed=5, **{"pf-tle.preset": "thesis"})
+    work()
+    run = Run.objects.get()
+    assert (run.record["method"], run.record["parameters"]["momentum"], run.record["seed"]) == ("pf-tle", 0, 5)
+    assert run.record["cameras"] == ["cam1", "cam2", "cam4"]
+    assert read_motion(run.result_folder / "joints.trc").first_frame == 20

@@ -35,7 +35,7 @@ class TrainingForm(forms.Form):
     labels = forms.FileField(
         required=False,
         widget=forms.FileInput({"accept": ".csv"}),
-        help_text="Optional: a CSV of file, start_frame, end_frame and action. Only the ranges with this name are used.",
+        help_text="Optional: a CSV of file, start_frame, end_frame and action. Only this name's ranges are used.",
     )
     kind = forms.ChoiceField(
         choices=[("auto", "Find out"), ("cyclic", "A cycle, like gait"), ("one-off", "One-off, like a kick")]

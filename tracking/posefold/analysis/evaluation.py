@@ -74,7 +74,7 @@ def _known_mean(values: Array, axis: int) -> Array:
 
 
 def _error_without_offsets(found: Array, truth: Array) -> float | None:
-    """Two systems rarely define a joint's centre alike, so each joint's constant miss in the trunk's axes is removed."""
+    """Two systems rarely define a joint's centre alike, so each one's constant miss in the trunk's axes is removed."""
     misses = _in_body_axes(found - truth, truth, truth[:, THORAX] - truth[:, PELVIS])
     return _mean(np.linalg.norm(misses - _known_mean(misses, 0), axis=2))
 

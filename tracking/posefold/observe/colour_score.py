@@ -35,8 +35,8 @@ class LimbHues:
             return None
         hues, has_hue = _hues(surface)
         gaps, spheres, points = np.empty((len(_CAPSULES), len(hues)), single), body.spheres(pose), _packed(surface)
-        for capsule, capsule_row in zip(_CAPSULES, gaps, strict=True):
-            capsule_gaps(points, spheres, *CAPSULE_ENDS[capsule], capsule_row)
+        for (first, second), capsule_row in zip(CAPSULE_ENDS[_CAPSULES], gaps, strict=True):
+            capsule_gaps(points, spheres, first, second, capsule_row)
         on_capsule = np.abs(gaps) < _ON_CAPSULE_MM
         # Hue is an angle, so it is averaged on the circle.
         mean = on_capsule @ (has_hue * np.exp(2j * np.pi * hues)) / np.maximum(on_capsule.sum(axis=1), 1)

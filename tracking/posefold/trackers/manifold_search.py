@@ -19,7 +19,7 @@ class SearchLevel:
         self.label = f"level_{level}"
         self._nodes = [(node, np.isin(np.arange(BONES), node.bones)) for node in NODES if node.level == level]
         self._offsets = (np.arange(samples) - (samples - 1) // 2) * spacing
-        self._threshold = threshold
+        self._threshold = threshold if level > 1 else 1.0  # table 5.1: the whole body is searched at every T
         self._keep_better = keep_better
 
     def __call__(self, search: Search) -> None:

@@ -23,7 +23,7 @@ from posefold.trackers.search import Search, Stage
 # The girths are refined on a few more frames early on. These count for less, as their poses are only estimates.
 _SIZING_FRAMES = range(6, 120, 6)
 _SIZING_WEIGHT = 0.15
-# A body must be surely on the person to start. In doubt a fresh start is tried now and then; under the least, it is lost.
+# A body must be surely on the person to start. In doubt, fresh starts are tried; under the least, it is lost.
 _SURE_PRESENCE, _LEAST_PRESENCE = 0.4, 0.15
 _RETRY_FRAMES = 15
 

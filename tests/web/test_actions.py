@@ -1,0 +1,45 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from posefold_web.actions.models import TrainedAction
+from posefold_web.runs.models import Run
+
+
+@pytest.fixture
+def train(member, walk_files):
+    def train(name="stroll", content=walk_files["truth.trc"], **fields):
+        motions = [SimpleUploadedFile(file, content) for file in ("a.trc", "b.trc")]
+        return member.post("/actions/", {"name": name, "kind": "auto", "motions": motions, **fields})
+
+    return train
+
+
+def test_a_trained_action_can_be_tracked_with(train, start, work):
+    train(labels=SimpleUploadedFile("l.csv", b"file,start_frame,end_frame,action\nday1/a.trc,0,71,stroll\n"))
+    work()
+    assert TrainedAction.objects.get().cyclic
+    start(method="hms-ma", actions=["stroll", "kick_left"])
+    work()
+    assert (Run.objects.get().result_folder / "frames.csv").read_text().count("stroll") == 72
+
+
+def test_another_team_neither_sees_nor_uses_it(train, work, log_in, member):
+    train()
+    work()
+    stranger, url = log_in("stranger"), f"/actions/{TrainedAction.objects.get().pk}/file"
+    assert (member.get(url).status_code, stranger.get(url).status_code) == (200, 404)
+    assert b"stroll" not in stranger.get("/actions/").content
+    assert not TrainedAction.ready(stranger.get("/").wsgi_request.user.teams.get())
+
+
+def test_a_failure_says_why_and_frees_the_name(train, work, member):
+    train(content=b"nonsense")
+    work()
+    assert b" a.trc: not a valid TRC" in member.get("/actions/").content
+    assert train().status_code == 302
+
+
+@pytest.mark.parametrize("name", ["walk", "Other", "=cmd", "../x"])
+def test_names_that_are_taken_or_unsafe_are_refused(train, name):
+    assert b"errorlist" in train(name).content
+    assert not TrainedAction.objects.exists()
