@@ -35,10 +35,13 @@ def repetition_pairs(phases: Array, *, cyclic: bool, rng: np.random.Generator) -
 def embed(poses: Array, graphs: list[Array], dimensions: int = 2) -> Array:
     """Solve (L_A + L_R) q = lambda (D_A + D_R) q for the smallest non-zero eigenvalues. Columns have unit variance."""
     weights: sparse.csr_array = sum(_heat_kernel(poses, pairs) for pairs in graphs)
-    degrees = sparse.diags_array(weights.sum(axis=1))
+    # Those are the largest of D^-1/2 W D^-1/2, which needs no factorisation.
+    scale = sparse.diags_array(weights.sum(axis=1) ** -0.5)
     start = np.cos(np.arange(len(poses)))  # ARPACK's own start is random
-    values, vectors = eigsh((degrees - weights).tocsc(), dimensions + 1, degrees.tocsc(), sigma=-1e-6, v0=start)
-    embedding = vectors[:, np.argsort(values)[1:]]
+    values, vectors = eigsh(
+        scale @ weights @ scale, dimensions + 1, which="LA", v0=start, ncv=min(40, len(poses)), tol=1e-8
+    )
+    embedding = scale @ vectors[:, np.argsort(-values)[1:]]
     return (embedding - embedding.mean(axis=0)) / embedding.std(axis=0)
 
 

@@ -20,7 +20,7 @@ _RBF_UNITS = 24
 # The least RMS swing, in radians, of the liveliest bone.
 _STILL = 0.03
 # A manifold is a curve; more frames than this only slow the eigenproblem.
-_MOST_EMBEDDED_FRAMES = 6000
+_MOST_EMBEDDED_FRAMES = 12_000
 
 
 def train(

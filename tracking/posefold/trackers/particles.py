@@ -43,7 +43,7 @@ class ManifoldParticles:
 
 
 class AnnealedParticles:
-    """The annealed particle filter (Deutscher, Blake and Reid) with crossover, over all 33 freedoms of the body.
+    """The annealed particle filter (Deutscher, Blake and Reid) with crossover, over every freedom of the body.
 
     Each layer shakes the particles less than the one before, and weighs them so that the same share survives.
     """
