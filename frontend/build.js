@@ -1,4 +1,4 @@
-import { copyFile, rm } from "node:fs/promises";
+import { copyFile, mkdir, rm } from "node:fs/promises";
 import { build } from "esbuild";
 
 const outdir = "../platform/posefold_web/static/posefold";
@@ -21,3 +21,11 @@ await build({
 for (const bundled of ["three", "mediabunny", "uplot"]) {
   await copyFile(`node_modules/${bundled}/LICENSE`, `${outdir}/${bundled}.LICENSE.txt`);
 }
+
+// The pose networks come from Google's npm package. Its packed assets are the detector's file, whole.
+const [pose, models] = ["node_modules/@mediapipe/pose", "../tracking/posefold/observe/models"];
+await mkdir(models, { recursive: true });
+await copyFile(`${pose}/pose_solution_packed_assets.data`, `${models}/pose_detection.tflite`);
+await copyFile(`${pose}/pose_landmark_full.tflite`, `${models}/pose_landmark_full.tflite`);
+// That package lacks the text of its licence, Apache-2.0, and TypeScript has the same.
+await copyFile("node_modules/typescript/LICENSE", `${models}/LICENSE.txt`);

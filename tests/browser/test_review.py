@@ -21,6 +21,8 @@ def run_url(context, walk):
     page.get_by_role("link", name="Upload a sequence").click()
     page.get_by_label("Sequence folder").set_input_files(walk)
     page.get_by_role("button", name="Upload").click()
+    page.get_by_label("Method").select_option("hms")
+    page.get_by_label("A start-pose file").check()
     page.get_by_label("Start-pose file", exact=True).set_input_files(walk / "truth.trc")
     page.get_by_role("button", name="Start run").click()
     page.locator("#counter", has_text="Frame 0").wait_for()

@@ -18,7 +18,18 @@ def test_train_track_and_evaluate(walk, tmp_path):
     truth, action, out = walk / "truth.trc", tmp_path / "mine.npz", tmp_path / "out"
     before = sorted(walk.rglob("*"))
     assert posefold("train", truth, "--name", "mine", "--out", action).returncode == 0
-    options = ["--start-pose", truth, "--action", action, "--threshold", "0.95", "--cameras", "cam1,cam2,cam4"]
+    options = [
+        "--method",
+        "hms",
+        "--start-pose",
+        truth,
+        "--action",
+        action,
+        "--threshold",
+        "0.95",
+        "--cameras",
+        "cam1,cam2,cam4",
+    ]
     assert posefold("track", walk, "--out", out, *options).returncode == 0
     rows = list(csv.DictReader((out / "frames.csv").read_text().splitlines()))
     record = json.loads((out / "run.json").read_text())
@@ -40,7 +51,7 @@ def test_a_terminal_gets_a_progress_bar(walk, tmp_path):
     ("options", "cause"),
     [
         (["--method", "magic"], "no method named magic"),
-        (["--threshold", "80"], "cannot take 80 for threshold"),
+        (["--method", "hms", "--threshold", "80"], "cannot take 80 for threshold"),
         (["--action", "swim"], "neither a built-in action nor a file"),
         (["--cameras", "cam9,cam1"], "cam9"),
         (["--frames", "500:"], "has 72 frames"),

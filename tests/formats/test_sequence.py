@@ -25,7 +25,7 @@ def test_images_are_in_natural_order_and_need_a_rate(walk_copy):
         (walk_copy / "videos" / camera).mkdir(parents=True)
         for frame in range(12):
             cv2.imwrite(str(walk_copy / "videos" / camera / f"f{frame}.png"), np.full((480, 640), frame, np.uint8))
-    with pytest.raises(InputError, match="--fps"):
+    with pytest.raises(InputError, match="State the frame rate"):
         open_sequence(walk_copy)
     view = open_sequence(walk_copy, fps=25).views[0]
     assert [picture[0, 0, 0] for picture in view.video.frames((64, 48), start=2)] == list(range(2, 12))

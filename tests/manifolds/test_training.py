@@ -55,8 +55,8 @@ def test_an_action_survives_its_file(tmp_path):
     ("changes", "cause"),
     [
         ({"format_version": 99}, "newer Posefold"),
-        ({"body.curve": np.zeros(3)}, "not a valid action"),
-        ({"body.embed.weights": np.zeros((2, 2))}, "not a valid action"),
+        ({"arrays": np.zeros(3)}, "not a valid action"),
+        ({"seconds": np.nan}, "not a valid action"),
         ({"name": np.array([{}], object)}, "not a valid action"),
     ],
 )

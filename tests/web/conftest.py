@@ -62,7 +62,13 @@ def work():
 @pytest.fixture
 def start(member, sequence):
     def start(**fields):
-        form = {"method": "hms", "action": "walk", "start_source": "reference", **fields}
+        form = {
+            "method": "hms",
+            "action": "walk",
+            "start_source": "reference",
+            "cameras": sequence.calibration.camera_names,
+            **fields,
+        }
         return member.post(sequence.get_absolute_url(), form)
 
     return start

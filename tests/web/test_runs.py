@@ -71,7 +71,8 @@ def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work):
     work()
     run = Run.objects.get()
     assert (run.sequence.synthetic, run.status) == (True, "done")
-    assert run.mean_error_mm < 8
+    assert (run.method, run.start_source, run.job.after) == ("auto", "found", None)
+    assert run.mean_error_mm < 25
 
 
 def test_the_migrations_match_the_models():

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from posefold.manifolds.action import built_in_actions
 from posefold.trackers.method import DEFAULT_METHOD, make_method
 from posefold_web.datasets import uploads
 from posefold_web.datasets.models import Dataset, Sequence
@@ -28,4 +29,4 @@ def render_and_track(claim: Claim) -> None:
     render_demo(sequence.input_folder, progress=claim.report)
     with claim.finishing():
         uploads.finish(sequence)
-        start_run(sequence, None, RunRequest(make_method(DEFAULT_METHOD, {}), ["walk"]))
+        start_run(sequence, None, RunRequest(make_method(DEFAULT_METHOD, {}), built_in_actions()))

@@ -20,7 +20,7 @@ class RunForm(forms.Form):
     actions = forms.MultipleChoiceField(
         label="Actions to tell apart", widget=forms.CheckboxSelectMultiple, required=False
     )
-    start_source = forms.ChoiceField(label="Start from", widget=forms.RadioSelect, initial=StartSource.FILE)
+    start_source = forms.ChoiceField(label="Start from", widget=forms.RadioSelect, initial=StartSource.FOUND)
     start_file = forms.FileField(
         label="Start-pose file",
         required=False,
@@ -69,7 +69,7 @@ class RunForm(forms.Form):
     def clean_cameras(self) -> list[str]:
         """Empty for all of them."""
         cameras: list[str] = self.cleaned_data["cameras"]
-        if len(cameras) == 1:
+        if len(cameras) < 2:
             raise forms.ValidationError("Choose two cameras or more.")
         return [] if len(cameras) == len(self._cameras) else cameras
 
@@ -90,7 +90,8 @@ class RunForm(forms.Form):
         return RunRequest(
             method,
             actions,
-            start_file=chosen["start_file"] if chosen["start_source"] == StartSource.FILE else None,
+            start_source=chosen["start_source"],
+            start_file=chosen["start_file"],
             cameras=chosen["cameras"],
             frames=parse_frame_range(chosen["frames"]),
             seed=chosen["seed"] or 0,

@@ -11,12 +11,13 @@ from posefold_web.teams.models import TeamData
 
 
 class StartSource(models.TextChoices):
+    FOUND = "found", "The pose that Posefold finds"
     FILE = "file", "A start-pose file"
     REFERENCE = "reference", "The reference's first frame"
 
 
 class Run(TeamData):
-    """`job` tracks, after the job that builds the hull. `record` is the result's run.json."""
+    """`job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json."""
 
     path_to_team = "sequence__dataset__team"
 
@@ -31,7 +32,7 @@ class Run(TeamData):
     stop_frame = models.PositiveIntegerField(null=True)
     seed = models.PositiveIntegerField(default=0)
     start_source = models.CharField(max_length=10, choices=StartSource)
-    start_file_name = models.CharField(max_length=255)
+    start_file_name = models.CharField(max_length=255, blank=True)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
     record = models.JSONField(null=True)
     mean_error_mm = models.FloatField(null=True)

@@ -14,7 +14,7 @@ from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_start_pose
 from posefold.formats.sequence import find_reference
 from posefold.formats.trc import write_trc
-from posefold.trackers.method import Method
+from posefold.trackers.method import HullMethod, Method
 from posefold_web.datasets.models import Sequence
 from posefold_web.jobs.queue import enqueue
 from posefold_web.media import store_upload
@@ -23,10 +23,9 @@ from posefold_web.runs.models import Run, StartSource
 
 @dataclass(frozen=True)
 class RunRequest:
-    """Without `start_file`, the run starts from the reference."""
-
     method: Method
     actions: list[str]
+    start_source: str = StartSource.FOUND
     start_file: UploadedFile | None = None
     cameras: list[str] = field(default_factory=list)
     frames: slice = field(default_factory=lambda: slice(0, None))
@@ -38,16 +37,11 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest) -> Run:
     fps, first = sequence.fps or 1, request.frames.start
     if first >= (sequence.frame_count or 0):
         raise InputError(f"The sequence has {sequence.frame_count} frames, none in that range. Choose another.")
-    if request.start_file:
-        source, name, pose = (
-            StartSource.FILE,
-            str(request.start_file.name),
-            _uploaded_pose(request.start_file, first / fps),
-        )
-    elif reference := find_reference(sequence.input_folder):
-        source, name, pose = StartSource.REFERENCE, reference.name, read_start_pose(reference, first / fps)
-    else:
-        raise InputError("The sequence has no reference to start from. Supply a start-pose file.")
+    name, pose = "", None
+    if request.start_source == StartSource.FILE and request.start_file:
+        name, pose = str(request.start_file.name), _uploaded_pose(request.start_file, first / fps)
+    elif request.start_source == StartSource.REFERENCE and (reference := find_reference(sequence.input_folder)):
+        name, pose = reference.name, read_start_pose(reference, first / fps)
     run = Run(
         sequence=sequence,
         author=author,
@@ -58,13 +52,16 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest) -> Run:
         first_frame=first,
         stop_frame=request.frames.stop,
         seed=request.seed,
-        start_source=source,
+        start_source=request.start_source,
         start_file_name=name,
     )
     run.folder.mkdir(parents=True)
-    write_trc(run.start_pose_file, Motion(pose[None], fps, first))
+    if pose is not None:
+        write_trc(run.start_pose_file, Motion(pose[None], fps, first))
+    # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
+    stores_hulls = isinstance(request.method, HullMethod) and request.frames == slice(0, None)
     with transaction.atomic():
-        run.job = enqueue("track", run.pk, after=enqueue("hull", run.pk))
+        run.job = enqueue("track", run.pk, after=enqueue("hull", run.pk) if stores_hulls else None)
         run.save(force_insert=True)
     return run
 

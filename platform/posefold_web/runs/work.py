@@ -24,7 +24,7 @@ from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
 from posefold_web.jobs.claim import Claim
-from posefold_web.runs.models import Run
+from posefold_web.runs.models import Run, StartSource
 from posefold_web.runs.review import ACTIONS_FILE, EVALUATION_FILE, POSES_FILE
 
 
@@ -41,14 +41,14 @@ def track_run(claim: Claim) -> None:
     result = track(
         run.sequence.open(run.cameras),
         make_method(run.method, run.parameters),
-        start_pose=run.start_pose_file,
+        start_pose=None if run.start_source == StartSource.FOUND else run.start_pose_file,
         actions=[load_action(trained.get(name, name)) for name in run.actions],
         frames=slice(run.first_frame, run.stop_frame),
         seed=run.seed,
         hull_cache=_hull_cache(run.sequence),
         progress=claim.report,
     )
-    result.record.update(start_pose=run.start_file_name, start_source=run.start_source)
+    result.record.update(start_pose=run.start_file_name or None, start_source=run.start_source)
     with tempfile.TemporaryDirectory(dir=run.folder) as scratch:
         draft = Path(scratch, "result")
         draft.mkdir()

@@ -22,10 +22,10 @@ def benchmark(
     announce_compiling()
     trials = plan.trials(only.replace(",", " ").split() or plan.EXPERIMENTS)
     scenes, passed_over = runner.find_scenes(folders)
-    for reason in passed_over:
-        print(f"Passed over: {reason}")
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Running") as progress:
-        rows = runner.run_trials(trials, scenes, frames=parse_frame_range(frames), progress=progress)
+        rows, failures = runner.run_trials(trials, scenes, frames=parse_frame_range(frames), progress=progress)
+    for reason in passed_over + failures:
+        print(f"Passed over: {reason}")
     report.write_report(out, rows)
-    print(f"Wrote {len(rows)} results on {len(scenes)} sequences into {out}")
+    print(f"Wrote {len(rows)} results on {len(scenes) - len(failures)} sequences into {out}")

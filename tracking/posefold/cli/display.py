@@ -31,7 +31,7 @@ def announce_compiling() -> None:
         def on_start(self, _: event.Event) -> None:
             if not self.said:
                 self.said = True
-                print("Compiling for this processor. It takes about half a minute, and only once.", file=sys.stderr)
+                print("Compiling for this processor, which can take a minute. Later runs reuse it.", file=sys.stderr)
 
         def on_end(self, _: event.Event) -> None:
             pass

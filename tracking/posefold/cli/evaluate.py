@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from posefold.cli.options import FramesOption
+from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
 
 
@@ -22,12 +23,15 @@ def evaluate(
     from posefold.formats.motion_files import read_motion
     from posefold.formats.track import Track
 
+    true_actions = (
+        [label for label in read_labels(labels) if label.applies_to(reference)] if labels else labels_beside(reference)
+    )
+    if labels and not true_actions:
+        raise InputError(f"{labels}: has no label for {reference.name}. Check its file column.")
     report = evaluation.evaluate(
         Track.load(result) if result.is_dir() else read_motion(result),
         read_motion(reference),
-        labels=[label for label in read_labels(labels) if label.applies_to(reference)]
-        if labels
-        else labels_beside(reference),
+        labels=true_actions,
         frames=parse_frame_range(frames),
     )
     print(json.dumps(report) if as_json else "\n".join(_lines(report)))

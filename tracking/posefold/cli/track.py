@@ -8,7 +8,6 @@ import typer
 
 from posefold.cli.display import announce_compiling, progress_bar
 from posefold.cli.options import FramesOption
-from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
 from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method, parameter_text
 
@@ -20,7 +19,9 @@ def track(
     action: Annotated[
         list[str] | None, typer.Option(help="A built-in action, or a file from `train`. Repeat it for hms-ma.")
     ] = None,
-    start_pose: Annotated[Path | None, typer.Option(help="A motion file with the first frame's pose.")] = None,
+    start_pose: Annotated[
+        Path | None, typer.Option(help="A motion file with the first pose.  [default: found]")
+    ] = None,
     cameras: Annotated[str, typer.Option(help="Use only these, as in cam1,cam3.", show_default=False)] = "",
     frames: FramesOption = ":",
     fps: Annotated[float | None, typer.Option(min=1, max=10_000, help="The frame rate; needed for images.")] = None,
@@ -28,22 +29,26 @@ def track(
     **parameters: str | None,
 ) -> None:
     """Track one person through a sequence."""
-    chosen = make_method(method, {name: value for name, value in parameters.items() if value is not None})
+    given = {name: value for name, value in parameters.items() if value is not None}
+    make_method(method, given)  # a slip in a parameter should not wait for the libraries to load
     frame_range = parse_frame_range(frames)
-    if start_pose is None:
-        raise InputError(f"Method {method} needs the pose in the first frame. Give a motion file with --start-pose.")
 
-    from posefold.formats.sequence import open_sequence
-    from posefold.manifolds.action import load_action
-    from posefold.trackers import run
+    from posefold import api
 
     announce_compiling()
-    opened = open_sequence(sequence, cameras=[name.strip() for name in cameras.split(",") if name.strip()], fps=fps)
-    actions = [load_action(name) for name in action or []]
-    out.mkdir(parents=True, exist_ok=True)  # a bad path should stop us now, not after the work
+    out.mkdir(parents=True, exist_ok=True)  # nor should a bad path wait for the work
     with progress_bar("Tracking") as progress:
-        result = run.track(
-            opened, chosen, start_pose=start_pose, actions=actions, frames=frame_range, seed=seed, progress=progress
+        result = api.track(
+            sequence,
+            method=method,
+            actions=action or [],
+            start_pose=start_pose,
+            cameras=[name.strip() for name in cameras.split(",") if name.strip()],
+            frames=frame_range,
+            fps=fps,
+            seed=seed,
+            progress=progress,
+            **given,
         )
     result.save(out)
     for warning in result.record["warnings"]:

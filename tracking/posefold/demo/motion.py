@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from posefold.body.kinematics import BONES, with_directions
+from posefold.body.kinematics import BONES
+from posefold.body.proportions import poses_from
 from posefold.body.shape import Body
-from posefold.body.skeleton import JOINTS, LEFT_HIP, LEFT_SHOULDER, RIGHT_HIP, RIGHT_SHOULDER, THORAX, Bone
+from posefold.body.skeleton import Bone
 from posefold.formats.motion import Motion
 from posefold.geometry.rotations import rotation_about
 from posefold.manifolds.action import PLACES, Action
@@ -29,10 +30,7 @@ def round_a_circle(action: Action, body: Body, frames: int, fps: float) -> Motio
     directions[:, Bone.LEFT_THIGH :] += 0.05 * np.sin(2 * times[:, None, None] + sway)
     directions[:, [Bone.LEFT_UPPER_ARM, Bone.RIGHT_UPPER_ARM], 1] += (0.12, -0.12)  # clear of the trunk
 
-    facing_x = np.zeros((len(JOINTS), 3))
-    facing_x[[THORAX, LEFT_SHOULDER, RIGHT_SHOULDER], 2] = 1
-    facing_x[[LEFT_HIP, LEFT_SHOULDER], 1], facing_x[[RIGHT_HIP, RIGHT_SHOULDER], 1] = 1, -1
-    poses = with_directions(facing_x, body.lengths, np.ones(BONES, bool), directions)
+    poses = poses_from(directions, body.lengths)
     soles = [(spheres[:, 2] - spheres[:, 3]).min() for spheres in map(body.spheres, poses)]
     poses += (0, -_CIRCLE_MM, -np.mean(soles))
     turns = rotation_about(np.array([0, 0, 1]), cycles * _STRIDE_MM / _CIRCLE_MM)

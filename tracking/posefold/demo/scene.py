@@ -41,8 +41,15 @@ def demo_cameras() -> list[Camera]:
     ]
 
 
-def render_demo(folder: Path, *, action: str = "walk", frames: int = 330, progress: Progress = ignore_progress) -> None:
-    body, cameras = demo_body(), demo_cameras()
+def render_demo(
+    folder: Path,
+    *,
+    action: str = "walk",
+    frames: int = 330,
+    cameras: list[Camera] | None = None,
+    progress: Progress = ignore_progress,
+) -> None:
+    body, cameras = demo_body(), cameras or demo_cameras()
     motion = round_a_circle(load_action(action), body, frames, _FPS)
     for kind in ("videos", "background"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
@@ -61,9 +68,13 @@ def render_demo(folder: Path, *, action: str = "walk", frames: int = 330, progre
     for index, camera in enumerate(cameras):
         canvas = Canvas(camera)
         room = _empty_room(canvas)
-        write_video(folder / "background" / f"{camera.name}.mp4", [room] * 5, _SIZE, _FPS, quality=18)
+        write_video(folder / "background" / f"{camera.name}.mp4", [room] * 5, camera.known_size, _FPS, quality=18)
         write_video(
-            folder / "videos" / f"{camera.name}.mp4", pictures(canvas, room, index * frames), _SIZE, _FPS, quality=18
+            folder / "videos" / f"{camera.name}.mp4",
+            pictures(canvas, room, index * frames),
+            camera.known_size,
+            _FPS,
+            quality=18,
         )
 
 

@@ -70,7 +70,8 @@ def _scene(name: str, path: Path) -> Scene:
 
 def run_trials(
     trials: list[Trial], scenes: list[Scene], *, frames: slice, progress: Progress = ignore_progress
-) -> list[Row]:
+) -> tuple[list[Row], list[str]]:
+    """The results, and why any sequence could not be tracked and is left out of them."""
     with tempfile.TemporaryDirectory() as scratch:
         for scene in scenes:
             HullStore(Path(scratch), scene.sequence).build()
@@ -89,11 +90,16 @@ def run_trials(
                             _run, method.name, dict(method), scene, slice(first, stop), Path(scratch)
                         )
                     wanted.append((trial, scene.name, runs[key]))
-            rows: list[Row] = []
-            for trial, name, run in wanted:
-                progress(len(rows), len(wanted))
-                rows.append(Row(trial, name, *run.result()))
-            return rows
+            rows, failures = [], {}
+            for done, (trial, name, run) in enumerate(wanted):
+                progress(done, len(wanted))
+                try:
+                    rows.append(Row(trial, name, *run.result()))
+                except InputError as error:
+                    failures[name] = str(error)
+            if len(failures) == len(scenes):
+                raise InputError(next(iter(failures.values())))
+            return [row for row in rows if row.scene not in failures], list(failures.values())
         finally:
             pool.shutdown(cancel_futures=True)
 

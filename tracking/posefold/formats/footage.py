@@ -133,6 +133,8 @@ class Video:
 
     def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]:
         with _opened(self.path) as container:
+            if 2 * size[0] <= self.size[0]:  # halving hides the block edges, and no other frame inherits them
+                container.streams.video[0].codec_context.options = {"skip_loop_filter": "noref"}
             yield from self._pictures(islice(container.decode(video=0), start, None), size, grey)
 
     def samples(self, size: Size, count: int) -> list[Array]:

@@ -11,10 +11,11 @@ from posefold.formats.calibration import read_calibration
 from posefold.formats.folders import visible_entries
 from posefold.formats.footage import Footage, open_footage
 from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.formats.openpose import KeypointFiles
 from posefold.geometry.camera import Camera
 
 MOST_CAMERAS = 32
-_FOOTAGE_FOLDERS = ("videos", "masks", "background")
+_FOOTAGE_FOLDERS = ("videos", "masks", "background", "keypoints")
 _NOTE_SUFFIXES = {".txt", ".md", ".json", ".csv", ".xml", ".log", ".thm", ".srt"}
 # Encoders trim or pad a picture to whole blocks at its right and bottom, which leaves the calibration as it is.
 _BLOCK_PX = 16
@@ -28,6 +29,7 @@ class View:
     video: Footage | None
     masks: Footage | None
     background: Footage | None
+    keypoints: KeypointFiles | None = None
 
     @property
     def footage(self) -> Footage:
@@ -67,7 +69,7 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
         raise InputError(f"{path}: is not a folder. Give the folder that holds the calibration and videos/.")
     calibration = find_calibration(path)
     calibrated = {camera.name.casefold(): camera for camera in read_calibration(calibration)}
-    videos, masks, backgrounds = (_by_camera(path, kind, calibrated) for kind in _FOOTAGE_FOLDERS)
+    videos, masks, backgrounds, keypoints = (_by_camera(path, kind, calibrated) for kind in _FOOTAGE_FOLDERS)
     filmed = videos | masks
     known = ", ".join(camera.name for camera in calibrated.values())
     if not filmed:
@@ -79,7 +81,7 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
     for name in sorted(chosen - calibrated.keys()):
         raise InputError(f"{filmed[name]}: {calibration.name} has no camera of this name. Rename it to one of {known}.")
     if not 2 <= len(chosen) <= MOST_CAMERAS:
-        raise InputError(f"{path}: a visual hull needs 2 to {MOST_CAMERAS} cameras, not {len(chosen)}. Change the set.")
+        raise InputError(f"{path}: tracking needs 2 to {MOST_CAMERAS} cameras, not {len(chosen)}. Change the set.")
 
     warnings: list[str] = []
     views = []
@@ -88,7 +90,8 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
             video, mask, background = (
                 open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds)
             )
-            views.append(_sized_view(View(camera, video, mask, background), warnings))
+            ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
+            views.append(_sized_view(View(camera, video, mask, background, ready), warnings))
         elif not cameras:
             warnings.append(f"Camera {camera.name} is calibrated but has no footage, and is left out.")
     sequence = Sequence(path, views, _frame_rate(path, views, fps), warnings)
@@ -126,6 +129,7 @@ def _by_camera(sequence: Path, kind: str, calibrated: Collection[str]) -> dict[s
             if entry.suffix.lower() in _NOTE_SUFFIXES:
                 continue
             name = (entry.name if entry.is_dir() or entry.name.casefold() in calibrated else entry.stem).casefold()
+            name = name if name in calibrated else name.removesuffix("_json")  # as Pose2Sim names OpenPose's folders
             if name in found:
                 raise InputError(f"{entry}: {found[name].name} is footage of the same camera. Keep one of the two.")
             found[name] = entry
@@ -171,5 +175,5 @@ def _frame_rate(path: Path, views: list[View], stated: float | None) -> float:
         raise InputError(f"{path}: the videos differ in frames a second ({listed}). Convert them to one rate.")
     rate = stated or next(iter(rates.values()), None) or next((v.masks.fps for v in views if v.masks), None)
     if not rate:
-        raise InputError(f"{path}: images do not say how fast they were taken. State the frame rate (--fps).")
+        raise InputError(f"{path}: images do not say how fast they were taken. State the frame rate.")
     return rate

@@ -1,6 +1,7 @@
 """A calibrated camera. All lens maths is OpenCV's."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -39,7 +40,7 @@ class Camera:
         matrix = np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
         return cls(name, size, matrix, np.array([k1, 0, 0, 0, 0]), rotation, -rotation @ centre)
 
-    @property
+    @cached_property
     def centre(self) -> Array:
         return -self.rotation.T @ self.translation
 
@@ -59,6 +60,18 @@ class Camera:
         in_camera = world_points.reshape(-1, 3) @ self.rotation.T + self.translation
         pixels, _ = cv2.projectPoints(in_camera, np.zeros(3), np.zeros(3), self.matrix, self.distortion)
         return pixels.reshape(*world_points.shape[:-1], 2)
+
+    def faces(self, point: Array) -> bool:
+        """Whether a point is near enough to the picture to project. Further out, the lens model folds back."""
+        x, y, z = (self.rotation @ point + self.translation).tolist()
+        (fx, _, cx), (_, fy, cy), _ = self.matrix.tolist()
+        width, height = self.known_size
+        return z > 0 and abs((fx * x / z + cx) / width - 0.5) < 1 and abs((fy * y / z + cy) / height - 0.5) < 1
+
+    def sees(self, point: Array) -> bool:
+        return self.faces(point) and all(
+            0 <= at < side for at, side in zip(self.project(point), self.known_size, strict=True)
+        )
 
     def undistort(self, pixels: Array) -> Array:
         """Points (N, 3) on the camera's plane z = 1 that show at pixels (N, 2)."""
@@ -110,7 +123,7 @@ class Camera:
         return pixels
 
 
-def nearest_point(origins: Array, directions: Array) -> Array:
-    """The point closest to a set of rays, by least squares. Directions are unit vectors."""
-    across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
-    return np.linalg.solve(across.sum(axis=0) + 1e-9 * np.eye(3), np.einsum("nij,nj->i", across, origins))
+def nearest_point(origins: Array, directions: Array, weights: Array | float = 1.0) -> Array:
+    """The point closest to rays (..., N, 3), by least squares. Directions are unit vectors."""
+    across = np.asarray(weights)[..., None, None] * (np.eye(3) - directions[..., :, None] * directions[..., None, :])
+    return np.linalg.solve(across.sum(axis=-3) + 1e-9 * np.eye(3), (across @ origins[..., None]).sum(axis=-3))[..., 0]

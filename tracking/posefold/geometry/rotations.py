@@ -6,7 +6,7 @@ from posefold.arrays import Array
 
 
 def normalised(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-24)[..., None]
 
 
 def rotation_about(axis: Array, radians: Array | float) -> Array:

@@ -76,7 +76,10 @@ class Action:
                 arrays |= {f"{name}.{way}.{field}": np.asarray(value) for field, value in vars(network).items()}
         header = {"format_version": FORMAT_VERSION, "name": self.name, "cyclic": self.cyclic, "seconds": self.seconds}
         entries = {key: np.asarray(value) for key, value in header.items()}
-        entries |= {key: array.astype(np.float32) for key, array in arrays.items()}
+        # As one record, since opening a hundred small arrays takes longer than tracking ten frames.
+        entries["arrays"] = np.array(
+            tuple(arrays.values()), [(key, "f4", array.shape) for key, array in arrays.items()]
+        )
         with path.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **entries)
 
@@ -98,7 +101,13 @@ def load_action(name_or_file: str | Path) -> Action:
         with np.load(path, allow_pickle=False) as stored:
             if stored["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{path}: was written by a newer Posefold. Upgrade to read it.")
-            return _unpacked(dict(stored))
+            arrays = stored["arrays"]
+            return _unpacked(
+                {
+                    **{key: arrays[key] for key in arrays.dtype.names},
+                    **{key: stored[key] for key in ("name", "cyclic", "seconds")},
+                }
+            )
     except (zipfile.BadZipFile, OSError, ValueError, LookupError, TypeError, EOFError, MemoryError) as error:
         raise InputError(f"{path}: not a valid action file ({error}). Make it again with `posefold train`.") from error
 

@@ -28,7 +28,7 @@ class RbfNetwork:
 
 def squared_distances(a: Array, b: Array) -> Array:
     """Between every row of `a` and every row of `b`."""
-    return np.maximum((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T, 0)
+    return np.maximum(np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * a @ b.T, 0)
 
 
 def _units(inputs: Array, centres: Array, width: float) -> Array:

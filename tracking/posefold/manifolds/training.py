@@ -19,6 +19,8 @@ Kind = Literal["auto", "cyclic", "one-off"]
 _RBF_UNITS = 24
 # The least RMS swing, in radians, of the liveliest bone.
 _STILL = 0.03
+# Fewer labelled ranges than this, cut in full motion, are more likely pieces of a cycle than a one-off action.
+_FEWEST_LABELLED = 3
 # A manifold is a curve; more frames than this only slow the eigenproblem.
 _MOST_EMBEDDED_FRAMES = 12_000
 
@@ -64,7 +66,10 @@ def _typical_repetition(trials: list[Array], kind: Kind, *, labelled: bool) -> t
     if cycles and (kind == "cyclic" or repeating_frames > 0.5 * sum(map(len, trials))):
         return _of_median_length(cycles), True
     if kind == "one-off" or (
-        kind == "auto" and (labelled or 2 * sum(map(warping.rests_at_ends, trials)) >= len(trials))
+        kind == "auto"
+        and (
+            (labelled and len(trials) >= _FEWEST_LABELLED) or 2 * sum(map(warping.rests_at_ends, trials)) >= len(trials)
+        )
     ):
         return _of_median_length(trials), False
     return (_of_median_length(cycles) if cycles else None), True

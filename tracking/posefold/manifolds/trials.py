@@ -26,6 +26,14 @@ def load_trials(
 
     Mirroring adds each trial's mirror image; for a name with a side, those of the other side's ranges.
     """
+    paths = [path for path in paths if path.suffix.lower() != ".asf"] or paths  # each AMC file finds its own
+    wanted = {name.casefold(), other_side(name).casefold() if mirror else ""}
+    if labels is not None and not any(
+        label.action.casefold() in wanted and label.applies_to(path) for label in labels for path in paths
+    ):
+        raise InputError(
+            f"{describe(paths)}: there is no range labelled {name} for these files. Check the labels' file and action."
+        )
     trials = []
     for path in paths:
         motion = read_motion(path)
@@ -36,9 +44,9 @@ def load_trials(
             minutes = MOST_TRAINING_FRAMES // TRAINING_FPS // 60
             raise InputError(f"{path}: takes the motion past the limit of {minutes} minutes. Train on less.")
     if not trials:
-        wanted = f"range labelled {name}" if labels is not None else "stretch"
+        piece = f"range labelled {name}" if labels is not None else "stretch"
         raise InputError(
-            f"{describe(paths)}: no {wanted} has {_SHORTEST_S} s of motion with every joint present. "
+            f"{describe(paths)}: no {piece} has {_SHORTEST_S} s of motion with every joint present. "
             "Supply at least one whole repetition, without gaps."
         )
     return trials
@@ -52,12 +60,13 @@ def _trials_named(path: Path, motion: Motion, name: str, labels: list[Label] | N
     ranges = [motion.joints]
     if labels is not None:
         chosen = [label for label in labels if label.action.casefold() == name.casefold() and label.applies_to(path)]
+        first, last = motion.first_frame, motion.first_frame + len(motion.joints) - 1
         for label in chosen:
-            if label.last >= len(motion.joints):
+            if label.first < first or label.last > last:
                 raise InputError(
-                    f"{path}: has {len(motion.joints)} frames, but a label ends at {label.last}. Correct it."
+                    f"{path}: has frames {first} to {last}, but a label has {label.first} to {label.last}. Mend it."
                 )
-        ranges = [motion.joints[label.first : label.last + 1] for label in chosen]
+        ranges = [motion.joints[label.first - first : label.last + 1 - first] for label in chosen]
     return [_resampled(piece, motion.fps) for joints in ranges for piece in _unbroken(joints, motion.fps)]
 
 

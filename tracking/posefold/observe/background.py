@@ -21,6 +21,7 @@ _SHADOW_ON_GREY, _SHADOW_ON_COLOUR = 0.75, 0.4
 # Keeps the ratio of brightnesses steady in the dark.
 _BLACK_LEVEL = 12.0
 _NOISE_STEPS = 16
+_NO_GAIN = np.ones(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +52,14 @@ class Background:
         """The model of every `step`-th pixel."""
         return type(self)(np.ascontiguousarray(self.planes[:, ::step, ::step]))
 
-    def foreground(self, picture: Array, box: Box) -> Array:
-        """A mask of 0 and 255 for a box in a picture.
+    def foreground(self, picture: Array, box: Box, gain: Array = _NO_GAIN) -> Array:
+        """A mask of 0 and 255 for a box in a picture whose channels are `gain` times as bright as the model's.
 
         A pixel that is darker but keeps the scene's colour is a shadow (Horprasert, Harwood and Davis's model).
         """
         left, top, right, bottom = box
         crop = np.ascontiguousarray(picture[top:bottom, left:right])
-        return _foreground(crop.reshape(len(crop), -1), self.planes, left, top)
+        return _foreground(crop.reshape(len(crop), -1), self.planes, left, top, gain)
 
 
 def _sorted_per_pixel(pictures: list[Array]) -> list[Array]:
@@ -72,10 +73,10 @@ def _sorted_per_pixel(pictures: list[Array]) -> list[Array]:
 
 
 @kernel
-def _foreground(rows: Array, planes: Array, left: int, top: int) -> Array:
+def _foreground(rows: Array, planes: Array, left: int, top: int, gain: Array) -> Array:
     height, width = len(rows), rows.shape[1] // 3
     mask = np.empty((height, width), np.uint8)
-    black = single(_BLACK_LEVEL)
+    black, blue, green, red = single(_BLACK_LEVEL), single(1 / gain[0]), single(1 / gain[1]), single(1 / gain[2])
     colour_limit = single(3 * (_COLOUR_NOISES / _NOISE_STEPS) ** 2)
     brightness_limit = single(3 * (_BRIGHTNESS_NOISES / _NOISE_STEPS) ** 2)
     for v in range(height):
@@ -84,7 +85,8 @@ def _foreground(rows: Array, planes: Array, left: int, top: int) -> Array:
         usual_blue, usual_green, usual_red = planes[0, y, left:], planes[1, y, left:], planes[2, y, left:]
         noise, darkest_shadow = planes[3, y, left:], planes[4, y, left:]
         for u in range(width):
-            b, g, r = single(bgr[3 * u]) + black, single(bgr[3 * u + 1]) + black, single(bgr[3 * u + 2]) + black
+            b, g = single(bgr[3 * u]) * blue + black, single(bgr[3 * u + 1]) * green + black
+            r = single(bgr[3 * u + 2]) * red + black
             b0, g0, r0 = single(usual_blue[u]) + black, single(usual_green[u]) + black, single(usual_red[u]) + black
             variance = single(noise[u]) * single(noise[u])
             usual_squared = b0 * b0 + g0 * g0 + r0 * r0

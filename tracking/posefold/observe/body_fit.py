@@ -6,15 +6,24 @@ import numpy as np
 
 from posefold.arrays import Array, kernel, single
 from posefold.body.contact import capsule_gaps, nearest_gap, pack_segments
-from posefold.body.shape import CAPSULE_ENDS, CAPSULES, SIZE_SPREAD, SPHERES, Body, place_spheres
+from posefold.body.shape import (
+    BENDS,
+    CAPSULE_ENDS,
+    CAPSULES,
+    FREE_SIZES,
+    SIZE_SPREAD,
+    SPHERES,
+    Body,
+    bent,
+    place_spheres,
+)
 from posefold.observe.hull import Hull
 
 # Neighbouring edges err together, so each counts for less than its own error suggests.
 _EDGE_NOISE_MM = 20.0
 _OUTLIER_MM = 15.0
 _STEPS = 4
-_FREE = np.argwhere(SIZE_SPREAD > 0)
-_FREE_INDEX = tuple(_FREE.T)
+_FREE_INDEX = tuple(FREE_SIZES.T)
 
 
 class BodyFit:
@@ -42,10 +51,10 @@ class BodyFit:
 def _gaps_and_slopes(pose: Array, sizes: Array, segments: Array) -> tuple[Array, Array]:
     """Each edge's distance from the body, and how it changes with a millimetre more of each free size."""
     gaps = _body_gaps(pose, sizes, segments)
-    slopes = np.empty((len(_FREE), len(gaps)))
-    for index in range(len(_FREE)):
+    slopes = np.empty((len(FREE_SIZES), len(gaps)))
+    for index in range(len(FREE_SIZES)):
         larger = sizes.copy()
-        larger[_FREE[index, 0], _FREE[index, 1]] += 1
+        larger[FREE_SIZES[index, 0], FREE_SIZES[index, 1]] += 1
         larger_gaps = _body_gaps(pose, larger, segments)
         for edge in range(len(gaps)):
             slopes[index, edge] = larger_gaps[edge] - gaps[edge]
@@ -55,7 +64,7 @@ def _gaps_and_slopes(pose: Array, sizes: Array, segments: Array) -> tuple[Array,
 @kernel
 def _body_gaps(pose: Array, sizes: Array, segments: Array) -> Array:
     spheres = np.empty((SPHERES, 4))
-    place_spheres(pose, sizes, spheres)
+    place_spheres(pose, bent(sizes, np.zeros(BENDS)), spheres)
     gaps, nearest = np.empty((CAPSULES, segments.shape[1]), single), np.empty(segments.shape[1], single)
     for capsule in range(CAPSULES):
         capsule_gaps(segments, spheres, CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1], gaps[capsule])

@@ -51,7 +51,7 @@ class ColourScore:
         hues, has_hue = _hues(surface)
         turn = hues - limbs.hues[:, None]
         alike = np.where(np.isnan(turn), ~has_hue, has_hue & (np.abs(turn - np.rint(turn)) <= tolerance))
-        self._alike, self._points, self._sizes = alike.astype(single), _packed(surface), body.sizes
+        self._alike, self._points, self._sizes = alike.astype(single), _packed(surface), body.bent_sizes
 
     def total(self, poses: Array) -> Array:
         return _shares_alike(poses, self._sizes, self._points, self._alike).mean(axis=1)

@@ -47,7 +47,7 @@ class _Memory(NamedTuple):
 
 class HullScore:
     def __init__(self, hull: Hull, body: Body, *, contact_weight: float) -> None:
-        self._sizes = body.sizes
+        self._sizes = body.bent_sizes
         self._contact_weight = contact_weight
         self._segments = pack_segments(hull.edges)
         masks = hull.cones.masks

@@ -11,7 +11,7 @@ from posefold.arrays import Array
 from posefold.observe.background import Background, Box
 
 # The person is found on a coarse grid first, so that only their surroundings are worked in full.
-_COARSE_STEP = 4
+COARSE_STEP = 4
 _SMALLEST_PERSON_PX = 300
 # Shares of the person's area: smaller blobs are specks, and smaller holes are faults of the mask.
 _SPECK_SHARE = 0.004
@@ -40,15 +40,32 @@ class Silhouette:
 class BackgroundSubtractor:
     def __init__(self, background: Background) -> None:
         self._fine = background
-        self._coarse = background.thinned(_COARSE_STEP)
+        self._coarse = background.thinned(COARSE_STEP)
 
     def silhouette(self, picture: Array) -> Silhouette | None:
         return _find(picture, self._coarse.foreground, self._fine.foreground)
 
 
+def mask_level(mask: Array) -> int:
+    """The brighter half of a mask's range is the person, so masks of 0 and 1 work as well as lossy videos."""
+    return int(mask.max()) // 2
+
+
+def clean_contours(mask: Array) -> list[Array]:
+    """Of the blobs and the holes in them, without specks and pinholes. The person is on each contour's left."""
+    mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, _SQUARE)
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    areas = [cv2.contourArea(contour, oriented=True) for contour in contours]  # blobs are negative, holes positive
+    person_area = -sum(areas)
+    return [
+        contour
+        for contour, area in zip(contours, areas, strict=True)
+        if person_area >= _SMALLEST_PERSON_PX and not -_SPECK_SHARE <= area / person_area <= _PINHOLE_SHARE
+    ]
+
+
 def silhouette_from_mask(mask: Array) -> Silhouette | None:
-    """The brighter half of the mask's range is the person, so masks of 0 and 1 work as well as lossy videos."""
-    level = int(mask.max()) // 2
+    level = mask_level(mask)
 
     def foreground(picture: Array, box: Box) -> Array:
         left, top, right, bottom = box
@@ -59,25 +76,14 @@ def silhouette_from_mask(mask: Array) -> Silhouette | None:
 
 def _find(picture: Array, coarse_foreground: _Foreground, foreground: _Foreground) -> Silhouette | None:
     height, width = picture.shape[:2]
-    thinned = _thinned(picture)
-    coarse = _person_box(coarse_foreground(thinned, (0, 0, thinned.shape[1], thinned.shape[0])))
+    small = thinned(picture)
+    coarse = _person_box(coarse_foreground(small, (0, 0, small.shape[1], small.shape[0])))
     if coarse is None:
         return None
-    left, top = (max(0, (side - 3) * _COARSE_STEP) for side in coarse[:2])
-    right, bottom = min(width, (coarse[2] + 3) * _COARSE_STEP), min(height, (coarse[3] + 3) * _COARSE_STEP)
-    mask = cv2.medianBlur(foreground(picture, (left, top, right, bottom)), 3)
-    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE)
-
-    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    areas = [cv2.contourArea(contour, oriented=True) for contour in contours]  # blobs are negative, holes positive
-    person_area = -sum(areas)
-    if person_area < _SMALLEST_PERSON_PX:
-        return None
-    kept = [
-        contour
-        for contour, area in zip(contours, areas, strict=True)
-        if area < -_SPECK_SHARE * person_area or area > _PINHOLE_SHARE * person_area
-    ]
+    left, top = (max(0, (side - 3) * COARSE_STEP) for side in coarse[:2])
+    right, bottom = min(width, (coarse[2] + 3) * COARSE_STEP), min(height, (coarse[3] + 3) * COARSE_STEP)
+    mask = foreground(picture, (left, top, right, bottom))
+    kept = clean_contours(mask)
     if not kept:
         return None
     cleaned = cv2.drawContours(np.zeros_like(mask), kept, -1, 255, cv2.FILLED)
@@ -101,8 +107,8 @@ def _person_box(mask: Array) -> Box | None:
     return left, top, right, bottom
 
 
-def _thinned(picture: Array) -> Array:
+def thinned(picture: Array) -> Array:
     """picture[::4, ::4], less any last partial step, in a tenth of numpy's time."""
-    rows, columns = (max(1, side // _COARSE_STEP) for side in picture.shape[:2])
-    whole_steps = picture[: rows * _COARSE_STEP, : columns * _COARSE_STEP]
+    rows, columns = (max(1, side // COARSE_STEP) for side in picture.shape[:2])
+    whole_steps = picture[: rows * COARSE_STEP, : columns * COARSE_STEP]
     return cv2.resize(whole_steps, (columns, rows), interpolation=cv2.INTER_NEAREST)

@@ -1,18 +1,16 @@
-"""From a sequence's files to one hull for each frame. Decoding and segmenting run ahead, on the other cores."""
+"""From a sequence's files to one hull for each frame."""
 
-import os
-import threading
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, suppress
-from itertools import chain, islice
-from queue import Empty, Queue
-from typing import Generic, Self, TypeVar
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 
 from posefold.arrays import Array
 from posefold.formats.footage import Size, size_within
 from posefold.formats.sequence import Sequence, View
+from posefold.geometry.camera import Camera
+from posefold.observe.ahead import side_by_side
 from posefold.observe.background import Background
 from posefold.observe.hull import ConeMaker, Hull, build_hull
 from posefold.observe.silhouette import BackgroundSubtractor, Silhouette, silhouette_from_mask
@@ -24,8 +22,6 @@ _FOOTAGE_SAMPLES = 21
 _FRAMES_AHEAD = 48
 _GREY_CHROMA = 12
 
-Item = TypeVar("Item")
-
 
 def hulls(
     sequence: Sequence, *, start: int = 0, stop: int | None = None, colour: bool = False
@@ -35,17 +31,26 @@ def hulls(
     With `colour`, hulls have a coloured surface, from the cameras whose videos are not grey.
     """
     views = sequence.views
-    # One core is left to the reader. More threads than cores only queue for the interpreter's lock.
-    share = -(-len(views) // max(1, (os.cpu_count() or 1) - 1))
-    with ExitStack() as stack:
-        groups = [
-            stack.enter_context(_Ahead(_side_by_side(views[first : first + share], start, stop, colour)))
-            for first in range(0, len(views), share)
-        ]
-        makers = [ConeMaker(view.camera.resized(working_size(view)), len(views)) for view in views]
-        for frame in zip(*groups, strict=False):
-            cones = [seen and maker.cone(seen) for maker, seen in zip(makers, chain(*frame), strict=True)]
-            yield build_hull([cone for cone in cones if cone])
+    read = partial(silhouettes, start=start, colour=colour)
+    with closing(side_by_side(views, read, count=stop and stop - start, depth=_FRAMES_AHEAD)) as frames:
+        makers = [ConeMaker(working_camera(view), len(views)) for view in views]
+        for frame in frames:
+            yield hull_from(makers, frame)
+
+
+def hull_from(makers: list[ConeMaker], seen: list[Silhouette | None]) -> Hull | None:
+    cones = [silhouette and maker.cone(silhouette) for maker, silhouette in zip(makers, seen, strict=True)]
+    return build_hull([cone for cone in cones if cone])
+
+
+def working_camera(view: View) -> Camera:
+    return view.camera.resized(working_size(view))
+
+
+def background_of(view: View) -> Background:
+    """From its empty clip, or else from the footage itself."""
+    source, count = (view.background, _EMPTY_CLIP_SAMPLES) if view.background else (view.footage, _FOOTAGE_SAMPLES)
+    return Background.from_samples(source.samples(working_size(view), count))
 
 
 def working_size(view: View) -> Size:
@@ -63,55 +68,10 @@ def silhouettes(view: View, *, start: int = 0, colour: bool = False) -> Iterator
             return masked
         pairs: Iterator[tuple[Silhouette | None, Array]] = zip(masked, pictures, strict=False)
     else:
-        empty = view.background
-        samples = empty.samples(size, _EMPTY_CLIP_SAMPLES) if empty else view.footage.samples(size, _FOOTAGE_SAMPLES)
-        subtractor = BackgroundSubtractor(Background.from_samples(samples))
+        subtractor = BackgroundSubtractor(background_of(view))
         pairs = ((subtractor.silhouette(picture), picture) for picture in pictures)
     return (seen.coloured(picture) if seen and colour else seen for seen, picture in pairs)
 
 
 def _is_grey(picture: Array) -> bool:
     return bool(np.ptp(picture[::4, ::4], axis=2).max() < _GREY_CHROMA)
-
-
-def _side_by_side(
-    views: list[View], start: int, stop: int | None, colour: bool
-) -> Iterator[tuple[Silhouette | None, ...]]:
-    frames = zip(*(silhouettes(view, start=start, colour=colour) for view in views), strict=False)
-    yield from islice(frames, stop and stop - start)
-
-
-class _Ahead(Generic[Item]):
-    """Runs an iterator in a thread, a bounded way ahead of its reader, who also gets its exception."""
-
-    def __init__(self, items: Iterable[Item]) -> None:
-        self._queue: Queue[tuple[Item] | Exception | None] = Queue(_FRAMES_AHEAD)
-        self._abandoned = False
-        self._thread = threading.Thread(target=self._fill, args=[items], daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._abandoned = True
-        with suppress(Empty):
-            while True:
-                self._queue.get_nowait()
-        self._thread.join()
-
-    def __iter__(self) -> Iterator[Item]:
-        while (entry := self._queue.get()) is not None:
-            if isinstance(entry, Exception):
-                raise entry
-            yield entry[0]
-
-    def _fill(self, items: Iterable[Item]) -> None:
-        try:
-            for item in items:
-                self._queue.put((item,))
-                if self._abandoned:
-                    return
-            self._queue.put(None)
-        except Exception as error:
-            self._queue.put(error)

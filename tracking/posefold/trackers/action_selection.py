@@ -8,7 +8,7 @@ from posefold.arrays import Array
 from posefold.body.kinematics import BONES, directions_of, with_directions
 from posefold.body.skeleton import Bone
 from posefold.manifolds.hierarchy import WHOLE_BODY
-from posefold.trackers.prediction import expected_place
+from posefold.trackers.prediction import expected_place, project_on_manifold
 from posefold.trackers.search import Search
 
 _OFFSETS = np.array([-8, -4, 0, 4, 8])
@@ -21,17 +21,23 @@ class SelectAction:
 
     An image score cannot tell a limb that misses by a little from one that misses by a lot, so `likeness_weight`
     also takes off each action's angle from the tracked limbs. Where that angle stays over `other_radians`, no
-    action fits.
+    action fits. To save time, it may look only at `every` so many frames.
     """
 
-    def __init__(self, memory: int, *, likeness_weight: float, other_radians: float) -> None:
-        self._recent: deque[Array] = deque(maxlen=memory)
+    def __init__(self, memory: int, *, likeness_weight: float, other_radians: float, every: int = 1) -> None:
+        self._recent: deque[Array] = deque(maxlen=round(memory / every))
+        self._every, self._frame = every, -1
         self._likeness_weight = likeness_weight
         self._other_radians = other_radians
 
     def __call__(self, search: Search) -> None:
         if len(search.past) == 1:
             self._recent.clear()
+            self._frame = -1
+        self._frame += 1
+        if self._frame % self._every:
+            project_on_manifold(search)
+            return
         actions = search.actions
         places = np.array([action.wrap(expected_place(search, action) + _OFFSETS) for action in actions])
         directions = np.concatenate([a.whole_body.directions[at] for a, at in zip(actions, places, strict=True)])

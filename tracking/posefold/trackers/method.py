@@ -14,7 +14,7 @@ from posefold.errors import InputError
 if TYPE_CHECKING:
     from posefold.trackers.search import Stage
 
-DEFAULT_METHOD = "hms"
+DEFAULT_METHOD = "auto"
 Item = TypeVar("Item")
 # One or more values; as text, they are separated by commas.
 Several = Annotated[
@@ -35,7 +35,28 @@ class Method(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     name: ClassVar[str]
     uses_actions: ClassVar[Literal["none", "one", "several"]] = "one"
-    thesis_settings: ClassVar[dict[str, Any]] = {
+    thesis_settings: ClassVar[dict[str, Any]] = {}
+
+    momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
+    smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
+
+    @abstractmethod
+    def stages(self) -> list["Stage"]:
+        """Run in order on every frame. Called once for each run, so a stage may keep state."""
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or cls.name).strip().splitlines()[0]
+
+    @classmethod
+    def thesis_defaults(cls) -> dict[str, Any]:
+        return dict(ChainMap(*(vars(base).get("thesis_settings", {}) for base in cls.__mro__)))
+
+
+class HullMethod(Method):
+    """A method whose stages search the visual hull."""
+
+    thesis_settings = {
         "cues": ("silhouette", "colour"),
         "contact_weight": 0,
         "colour_weight": 0.5,
@@ -45,7 +66,7 @@ class Method(BaseModel):
     }
 
     preset: Literal["posefold", "thesis"] = Field(
-        "posefold", description="`thesis` makes the published settings the defaults, without Posefold's additions."
+        "posefold", description="With thesis, the published settings are the defaults, without Posefold's additions."
     )
     cues: Cues = ("silhouette",)
     contact_weight: float = Field(
@@ -53,17 +74,11 @@ class Method(BaseModel):
     )
     colour_weight: float = Field(0.04, ge=0, lt=1, description="Share of the score for colour, if it is a cue.")
     hue_tolerance: float = Field(0.12, ge=0, le=0.5, description="a: hues within this share of a turn are alike.")
-    momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
-    smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
 
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
         return cls.thesis_defaults() | given if given.get("preset") == "thesis" else given
-
-    @classmethod
-    def thesis_defaults(cls) -> dict[str, Any]:
-        return dict(ChainMap(*(vars(base).get("thesis_settings", {}) for base in cls.__mro__)))
 
     @field_validator("cues")
     @classmethod
@@ -72,10 +87,6 @@ class Method(BaseModel):
             raise ValueError("the hull is made of silhouettes, so they must be a cue")
         return cues
 
-    @abstractmethod
-    def stages(self) -> list["Stage"]:
-        """Run in order on every frame. Called once for each run, so a stage may keep state."""
-
     def placing_stages(self, probes_mm: tuple[float, ...] = (15,)) -> list["Stage"]:
         """How most methods begin: move the last pose on, and find the body's place in the room."""
         from posefold.trackers.free_search import PlaceBody
@@ -83,10 +94,6 @@ class Method(BaseModel):
 
         # Without momentum, the whole of each step is left to be found.
         return [Extrapolate(self.momentum), PlaceBody(probes_mm if self.momentum else (40, 20, 10))]
-
-    @classmethod
-    def summary(cls) -> str:
-        return (cls.__doc__ or cls.name).strip().splitlines()[0]
 
 
 @cache

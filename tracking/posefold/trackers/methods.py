@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from math import radians
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from posefold.trackers.method import Cues, Method, Several
+from posefold.trackers.method import Cues, HullMethod, Method, Several
 
 if TYPE_CHECKING:
     from posefold.trackers.search import Stage
@@ -25,7 +25,7 @@ _ONLY_PLACING_MM = (30, 15)
 _S1_ALONE = {"cues": ("silhouette",)}
 
 
-class _OnManifolds(Method):
+class _OnManifolds(HullMethod):
     thesis_settings = {"style_weight": 0, "keep_better": False, "samples": 15}
 
     samples: Samples = 7
@@ -52,7 +52,7 @@ class _OnManifolds(Method):
         return stages
 
 
-class _WithFreeLimbs(Method):
+class _WithFreeLimbs(HullMethod):
     thesis_settings = {"free_trunk": False, "probes_mm": (36, 18, 9)}
 
     threshold: float = Field(1.0, ge=0, le=1, description="T: a part that scores over this is not searched further.")
@@ -120,7 +120,7 @@ class Hms(_WithFreeLimbs, _OnManifolds):
 
 
 class HmsMa(Hms):
-    """HMS for several actions: it recognises the action in each frame, or says `other`."""
+    """HMS for several actions: it recognises the action in each frame, or says that none fits."""
 
     name = "hms-ma"
     uses_actions = "several"
@@ -132,7 +132,7 @@ class HmsMa(Hms):
         0.12, ge=0, le=100, description="Weight of an action's angle from the tracked limbs."
     )
     other_degrees: float = Field(
-        22, gt=0, le=180, description="A mean angle from the best action over this is `other`."
+        25, gt=0, le=180, description="A mean angle from the best action over this is named other."
     )
 
     def action_stage(self) -> "Stage":
@@ -143,7 +143,7 @@ class HmsMa(Hms):
         )
 
 
-class PfTle(Method):
+class PfTle(HullMethod):
     """A particle filter on the whole-body manifold: a baseline."""
 
     name = "pf-tle"
@@ -163,7 +163,7 @@ class PfTle(Method):
         return [*self.placing_stages(_ONLY_PLACING_MM), project_on_manifold, *style, particles]
 
 
-class Apf(Method):
+class Apf(HullMethod):
     """The annealed particle filter, with no learned action: a baseline."""
 
     name = "apf"
@@ -192,3 +192,31 @@ class Apf(Method):
             self.particles, layers=self.layers, noise_mm=self.noise_mm, cooling=self.cooling, survival=self.survival
         )
         return [Extrapolate(self.momentum), annealing]
+
+
+class Auto(Method):
+    """Starts by itself, and fits the whole body to outlines and sparse keypoints, guided by the actions."""
+
+    name = "auto"
+    uses_actions = "several"
+
+    cues: Several[Literal["silhouette", "colour", "keypoints"]] = Field(
+        ("silhouette", "colour", "keypoints"), description="Some of silhouette, colour and, for auto, keypoints."
+    )
+    keypoint_rate: float = Field(8, ge=0, le=2000, description="Network calls a second while the fit is sure.")
+    manifolds: bool = Field(True, description="Let the action guide the limbs.")
+
+    @field_validator("cues")
+    @classmethod
+    def _needs_more_than_colour(cls, cues: tuple[str, ...]) -> tuple[str, ...]:
+        if set(cues) == {"colour"}:
+            raise ValueError("colour is read along silhouettes, so they must be a cue")
+        return cues
+
+    def stages(self) -> list["Stage"]:
+        from posefold.trackers.action_selection import SelectAction
+        from posefold.trackers.manifold_search import SearchLevel
+        from posefold.trackers.prediction import FollowStyle
+
+        naming = SelectAction(9, likeness_weight=0.12, other_radians=radians(25), every=3)
+        return [naming, FollowStyle(0.003), SearchLevel(3, samples=3, spacing=6)] if self.manifolds else [naming]

@@ -71,7 +71,7 @@ class FollowStyle:
 
         expected = expected + style
         expected /= np.sqrt((expected * expected).sum(axis=1, keepdims=True))
-        search.style = style
+        search.style, search.expectation = style, (expected, spread)
         search.penalty = lambda poses: _surprise(poses, expected, spread, self._weight)
         search.adopt(search.pose)
 

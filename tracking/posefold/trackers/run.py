@@ -1,125 +1,196 @@
-"""Tracking a sequence: the one function behind the command and the web worker."""
+"""Tracking a sequence: the one function behind the command, the Python API and the web worker."""
 
+import math
+from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from posefold import __version__
+from posefold.analysis.floor import find_floor
 from posefold.analysis.smoothing import smoothed
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
+from posefold.body.proportions import height_of
+from posefold.body.skeleton import JOINTS
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_start_pose
 from posefold.formats.sequence import Sequence
 from posefold.formats.track import Track
 from posefold.manifolds.action import Action, load_action
+from posefold.observe.hull import Hull
 from posefold.observe.hull_store import HullStore
 from posefold.observe.stream import hulls
 from posefold.progress import Progress, ignore_progress
 from posefold.trackers.action_choice import check_actions, default_actions
-from posefold.trackers.method import Method
-from posefold.trackers.tracker import Tracker
+from posefold.trackers.auto.follower import SIZING_S, follow_person
+from posefold.trackers.hull_follower import StartElsewhere, follow_hulls
+from posefold.trackers.method import HullMethod, Method
+from posefold.trackers.methods import Auto
+from posefold.trackers.outcome import Estimate, Outcome
 
 _POOR_FIT = 0.45
+_BESIDE_MM = 400
 
 
 def track(
     sequence: Sequence,
     method: Method,
     *,
-    start_pose: Path,
+    start_pose: Path | None = None,
     actions: list[Action] | None = None,
     frames: slice = slice(None),
     seed: int = 0,
     hull_cache: Path | None = None,
     progress: Progress = ignore_progress,
 ) -> Track:
-    """Follow the person from a motion file's pose in the first frame. Frames without a person are gaps.
+    """Follow one person. Frames without them are gaps. Without a `start_pose`, every method starts as `auto` does.
 
     Hulls that are stored in `hull_cache` are used; otherwise they are built on the way, with the same result.
     """
     actions = actions or [load_action(name) for name in default_actions(method)]
     check_actions(method, [action.name for action in actions])
-    first = frames.start or 0
-    expected = min(frames.stop or sequence.frame_count, sequence.frame_count) - first
+    frames = slice(frames.start or 0, frames.stop)
+    expected = min(frames.stop or sequence.frame_count, sequence.frame_count) - frames.start
     if expected <= 0:
         raise InputError(f"{sequence.path}: has {sequence.frame_count} frames, none in the range. Choose another.")
-    pose = read_start_pose(start_pose, first / sequence.fps)
-    store = HullStore(hull_cache, sequence) if hull_cache else None
-    if store and store.is_built:
-        source = store.read(first, frames.stop)
-    else:
-        source = hulls(sequence, start=first, stop=frames.stop, colour="colour" in method.cues)
+    pose = read_start_pose(start_pose, frames.start / sequence.fps) if start_pose else None
+
+    def report(estimates: list[Estimate | None]) -> bool:
+        progress(len(estimates), max(expected, len(estimates)))
+        return False
 
     started = perf_counter()
-    tracker: Tracker | None = None
-    poses, names, confidences = [], [], []
-    found = False
-    with closing(source):
-        for index, hull in enumerate(source):
-            progress(index, max(expected, index + 1))
-            if hull is None:
-                found = False
-            else:
-                tracker = tracker or Tracker(method, actions, pose, hull, sequence.fps, seed)
-                found = tracker.step(hull, after_gap=not found) if index else tracker.begin(hull)
-                if not found and index == 0:
-                    raise InputError(
-                        f"{start_pose}: the start pose is not on the person: it is at {_rounded(pose.mean(0))} mm, "
-                        f"and the cameras see someone at {_rounded(hull.centre)} mm. Give the pose of frame {first}, "
-                        "in the calibration's axes."
-                    )
-            search = tracker.search if tracker and found else None
-            poses.append(search.pose if search else np.full_like(pose, np.nan))
-            names.append(tracker.action_name if tracker and found else "")
-            confidences.append(search.score.total(search.pose[None])[0] if search else 0.0)
-    if tracker is None or not any(names):
-        raise InputError(
-            f"{sequence.path}: nobody was found in two cameras at once. Check that the calibration belongs to these "
-            "videos, and add a clip of the empty scene in background/ if the person stays in one place."
+    if isinstance(method, Auto):
+        outcome = follow_person(sequence, method, actions, pose, frames, report)
+        if start_pose and outcome.estimates and outcome.estimates[0] is None:
+            raise InputError(
+                f"{start_pose}: the start pose is not on the person. "
+                f"Give the pose of frame {frames.start} in the calibration's axes, or none."
+            )
+    else:
+        assert isinstance(method, HullMethod)
+        skipped, pose = (0, pose) if pose is not None else _own_start(sequence, frames, progress)
+        source = _hulls(
+            sequence, slice(frames.start + skipped, frames.stop), hull_cache, colour="colour" in method.cues
         )
+        try:
+            with closing(source):
+                outcome = follow_hulls(source, method, actions, pose, sequence.fps, seed, report)
+        except StartElsewhere as error:
+            raise _not_on_the_person(sequence, start_pose, error, frames.start + skipped) from error
+        outcome.estimates[:0] = [None] * skipped
 
-    joints = smoothed(np.array(poses), round(method.smoothing_s * sequence.fps))
-    seen = np.isfinite(joints[:, 0, 0])
-    body = tracker.search.body
-    joints[seen] = with_lengths(joints[seen], body.lengths)
-    progress(len(poses), len(poses))
-    seconds = {"observe": perf_counter() - started - sum(tracker.seconds.values()), **tracker.seconds}
-    record = {
+    result = _as_track(outcome, sequence, method, frames.start, expected)
+    seconds = {"observe": perf_counter() - started - sum(outcome.ledger.seconds.values()), **outcome.ledger.seconds}
+    settings = {
         "method": method.name,
         "parameters": method.model_dump(mode="json"),
         "actions": [] if method.uses_actions == "none" else [action.name for action in actions],
-        "cues": tracker.cues,
         "cameras": [camera.name for camera in sequence.cameras],
-        "start_pose": start_pose.name,
+        "start_pose": start_pose and start_pose.name,
         "seed": seed,
         "version": __version__,
         "seconds": {stage: round(time, 4) for stage, time in seconds.items()},
-        "evaluations_per_frame": round(tracker.search.evaluations / int(seen.sum()), 1),
-        "evaluations_by_stage": {stage: round(n / int(seen.sum()), 1) for stage, n in tracker.evaluations.items() if n},
-        "searched_pct_by_level": {
-            str(level): round(100 * tracker.search.searched[level] / offered, 1)
-            for level, offered in sorted(tracker.search.offered.items())
-        },
-        "body": {"lengths_mm": body.lengths.round(1).tolist(), "sizes_mm": body.sizes.round(1).tolist()},
-        "warnings": sequence.warnings + _warnings(np.array(confidences), seen, expected),
     }
-    return Track(Motion(joints, sequence.fps, first), names, np.array(confidences), record)
+    return replace(result, record=settings | result.record)
 
 
-def _warnings(confidences: Array, seen: Array, expected: int) -> list[str]:
+def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: bool) -> Generator[Hull | None]:
+    if cache and (store := HullStore(cache, sequence)).is_built:
+        return store.read(frames.start, frames.stop)
+    return hulls(sequence, start=frames.start, stop=frames.stop, colour=colour)
+
+
+def _not_on_the_person(
+    sequence: Sequence, start_pose: Path | None, error: StartElsewhere, first_frame: int
+) -> InputError:
+    if start_pose is None or math.dist(error.given, error.seen) < _BESIDE_MM:
+        return InputError(
+            f"{sequence.path}: the silhouettes do not cover the person in frame {first_frame + error.frame}. Add "
+            "a clip of the empty scene in background/, check that masks show the person in white, or use auto."
+        )
+    return InputError(
+        f"{start_pose}: the start pose is not on the person: it is at {error.given} mm, and the cameras see someone at "
+        f"{error.seen} mm. Give the pose of frame {first_frame + error.frame}, in the calibration's axes."
+    )
+
+
+def _own_start(sequence: Sequence, frames: slice, progress: Progress) -> tuple[int, Array]:
+    """The frames before the person appears, and their pose then, once `auto` has sized them."""
+
+    def is_sized(estimates: list[Estimate | None]) -> bool:
+        progress(0, sequence.frame_count)
+        latest = estimates[-round(SIZING_S * sequence.fps) - 1 :]
+        return len(estimates) > len(latest) and all(latest)
+
+    method = Auto()
+    outcome = follow_person(
+        sequence, method, [load_action(name) for name in default_actions(method)], None, frames, is_sized
+    )
+    for skipped, estimate in enumerate(outcome.estimates):
+        if estimate:
+            return skipped, estimate.pose
+    raise _nobody(sequence)
+
+
+def _nobody(sequence: Sequence) -> InputError:
+    return InputError(
+        f"{sequence.path}: nobody was found in two cameras at once. Check that the calibration belongs to these "
+        "videos, and that a whole person is in view. A clip of the empty scene in background/ helps."
+    )
+
+
+def _as_track(outcome: Outcome, sequence: Sequence, method: Method, first_frame: int, expected: int) -> Track:
+    estimates, search = outcome.estimates, outcome.search
+    seen = np.array([estimate is not None for estimate in estimates])
+    found = [estimate for estimate in estimates if estimate]
+    if search is None or not found:
+        raise _nobody(sequence)
+    joints, confidence = np.full((len(seen), len(JOINTS), 3), np.nan), np.zeros(len(seen))
+    joints[seen], confidence[seen] = [e.pose for e in found], [e.confidence for e in found]
+    joints = smoothed(joints, round(method.smoothing_s * sequence.fps))
+    joints[seen] = with_lengths(joints[seen], search.body.lengths)
+    joint_confidence = None
+    if found[0].joint_confidence is not None:
+        joint_confidence = np.zeros((len(seen), len(JOINTS)))
+        joint_confidence[seen] = [estimate.joint_confidence for estimate in found]
+
+    up, floor_mm = find_floor(joints[seen], height_of(search.body.lengths))
+    evaluations = outcome.ledger.evaluations
+    record: dict[str, Any] = {
+        "cues": outcome.cues,
+        "evaluations_per_frame": round(search.evaluations / len(found), 1),
+        "evaluations_by_stage": {stage: round(count / len(found), 1) for stage, count in evaluations.items() if count},
+        "searched_pct_by_level": {
+            str(level): round(100 * search.searched[level] / offered, 1)
+            for level, offered in sorted(search.offered.items())
+        },
+        "network_calls_per_frame": round(outcome.ledger.network_calls / len(seen), 3),
+        "up": up.round(4).tolist(),
+        "floor_mm": round(floor_mm),
+        "body": {
+            "height_mm": round(height_of(search.body.lengths)),
+            "lengths_mm": search.body.lengths.round(1).tolist(),
+            "sizes_mm": search.body.sizes.round(1).tolist(),
+        },
+        "warnings": sequence.warnings + outcome.warnings + _warnings(confidence, seen, expected),
+    }
+    actions = [estimate.action if estimate else "" for estimate in estimates]
+    return Track(Motion(joints, sequence.fps, first_frame), actions, confidence, record, joint_confidence)
+
+
+def _warnings(confidence: Array, seen: Array, expected: int) -> list[str]:
     warnings = []
     if len(seen) < expected:
         warnings.append(f"The footage promises {expected} frames, and {len(seen)} could be decoded.")
     if not seen.all():
         warnings.append(f"Nobody was found in {np.count_nonzero(~seen)} of {len(seen)} frames; they are gaps.")
-    if np.median(confidences[seen]) < _POOR_FIT:
-        warnings.append("The body fits the silhouettes poorly. Check the calibration, the background and the action.")
+    if np.median(confidence[seen]) < _POOR_FIT:
+        warnings.append("The body fits the footage poorly. Check the calibration, the background and the action.")
     return warnings
-
-
-def _rounded(point: Array) -> tuple[int, ...]:
-    return tuple(round(value) for value in point)

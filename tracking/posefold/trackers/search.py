@@ -18,7 +18,8 @@ class Search:
     """Stages improve `pose`, the best so far for the current frame.
 
     `past` holds the last frames' poses, latest last; it is the start pose alone after a start or a gap.
-    `places` gives the place that each manifold's search ended on. `penalty`, if set, is taken from every score.
+    `places` gives the place that each manifold's search ended on. `penalty`, if set, is taken from every score, for
+    departing from the `expectation`: each bone's direction, and its spread in radians.
     `offered` and `searched` count parts by level, for the run's record.
     """
 
@@ -34,6 +35,7 @@ class Search:
     places: dict[str, int] = field(default_factory=dict)
     style: Array = field(default_factory=lambda: np.zeros((BONES, 3)))
     penalty: Callable[[Array], Array] | None = None
+    expectation: tuple[Array, Array] | None = None
     evaluations: int = 0
     offered: Counter[int] = field(default_factory=Counter)
     searched: Counter[int] = field(default_factory=Counter)

@@ -1,8 +1,7 @@
 """Following one person from hull to hull with a method's stages."""
 
-import re
-from collections import defaultdict
-from time import perf_counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from posefold.observe.colour_score import ColourScore, LimbHues
 from posefold.observe.hull import Hull
 from posefold.observe.hull_score import HullScore
 from posefold.observe.score import Mixed, Score
-from posefold.trackers.method import Method
+from posefold.trackers.method import HullMethod
+from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report
 from posefold.trackers.recovery import find_again, presence
-from posefold.trackers.search import Search, Stage
+from posefold.trackers.search import Search
 
 # The girths are refined on a few more frames early on. These count for less, as their poses are only estimates.
 _SIZING_FRAMES = range(6, 120, 6)
@@ -28,20 +28,58 @@ _SURE_PRESENCE, _LEAST_PRESENCE = 0.4, 0.15
 _RETRY_FRAMES = 15
 
 
-class Tracker:
-    """`seconds` and `evaluations` add up by kind of stage."""
+@dataclass
+class StartElsewhere(Exception):
+    """In the first frame with a hull, the middle of the start pose is `given`, and that of the hull is `seen`."""
 
+    frame: int
+    given: tuple[int, ...]
+    seen: tuple[int, ...]
+
+
+def follow_hulls(
+    hulls: Iterable[Hull | None],
+    method: HullMethod,
+    actions: list[Action],
+    start_pose: Array,
+    fps: float,
+    seed: int,
+    report: Report,
+) -> Outcome:
+    ledger, follower = Ledger(), None
+    estimates: list[Estimate | None] = []
+    for hull in hulls:
+        found = False
+        if hull and follower:
+            found = follower.step(hull, after_gap=estimates[-1] is None)
+        elif hull:
+            follower = _Follower(method, actions, start_pose, hull, fps, seed, ledger)
+            found = follower.begin(hull)
+            if not found:
+                raise StartElsewhere(
+                    len(estimates), tuple(map(round, start_pose.mean(axis=0))), tuple(map(round, hull.centre))
+                )
+        estimates.append(follower.estimate() if follower and found else None)
+        report(estimates)
+    return Outcome(estimates, follower.search if follower else None, ledger, follower.cues if follower else [])
+
+
+class _Follower:
     def __init__(
-        self, method: Method, actions: list[Action], start_pose: Array, hull: Hull, fps: float, seed: int
+        self,
+        method: HullMethod,
+        actions: list[Action],
+        start_pose: Array,
+        hull: Hull,
+        fps: float,
+        seed: int,
+        ledger: Ledger,
     ) -> None:
-        self._method = method
-        self._stages = [(_label(stage), stage) for stage in method.stages()]
+        self._method, self._stages, self._ledger = method, method.stages(), ledger
         self._fit = BodyFit(bone_lengths(start_pose[None]))
         self._start_pose = pose = with_lengths(start_pose[None], self._fit.body.lengths)[0]
         self._frame = self._next_retry = 0
         self._hues: LimbHues | None = None
-        self.evaluations: dict[str, int] = defaultdict(int)
-        self.seconds: dict[str, float] = defaultdict(float)
         rng = np.random.default_rng(seed)
         self.search = Search(self._fit.body, actions, fps, rng, self._score(hull), pose, [pose], actions[0])
 
@@ -50,10 +88,12 @@ class Tracker:
         """Those in use: colour switches itself off where the limbs have none."""
         return ["silhouette", "colour"] if self._hues else ["silhouette"]
 
-    @property
-    def action_name(self) -> str:
+    def estimate(self) -> Estimate:
         search = self.search
-        return search.action.name if search.action_fits and self._method.uses_actions != "none" else OTHER_ACTION
+        named = search.action_fits and self._method.uses_actions != "none"
+        return Estimate(
+            search.pose, search.action.name if named else OTHER_ACTION, search.score.total(search.pose[None])[0]
+        )
 
     def begin(self, hull: Hull) -> bool:
         """Size the body on the start pose's own frame. False if the pose is not where the person is."""
@@ -78,7 +118,7 @@ class Tracker:
         before = search.past
         if after_gap or (presence(search) < _SURE_PRESENCE and self._frame >= self._next_retry):
             self._next_retry = self._frame + _RETRY_FRAMES
-            self._run("find_again", lambda search: find_again(search, self._start_pose, hull.centre))
+            self._ledger.run(lambda search: find_again(search, self._start_pose, hull.centre), search, "find_again")
         if presence(search) < (_SURE_PRESENCE if after_gap else _LEAST_PRESENCE):
             return False
         search.past = [search.pose] if after_gap or search.past is not before else [before[-1], search.pose]
@@ -91,14 +131,8 @@ class Tracker:
         self.search.adopt(self.search.past[-1])
 
     def _run_stages(self) -> None:
-        for label, stage in self._stages:
-            self._run(label, stage)
-
-    def _run(self, label: str, stage: Stage) -> None:
-        started, evaluations = perf_counter(), self.search.evaluations
-        stage(self.search)
-        self.seconds[label] += perf_counter() - started
-        self.evaluations[label] += self.search.evaluations - evaluations
+        for stage in self._stages:
+            self._ledger.run(stage, self.search)
 
     def _score(self, hull: Hull) -> Score:
         method, body = self._method, self._fit.body
@@ -112,8 +146,3 @@ class Tracker:
     def _resize(self, hull: Hull, weight: float) -> None:
         self._fit.add(self.search.pose, hull, weight=weight)
         self.search.body = self._fit.body
-
-
-def _label(stage: Stage) -> str:
-    name = getattr(stage, "label", getattr(stage, "__name__", type(stage).__name__))
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()

@@ -1,0 +1,59 @@
+"""OpenPose's JSON: one file a frame, with x, y and confidence for each point of each person."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.errors import InputError
+from posefold.formats.folders import visible_entries
+from posefold.formats.text import parsing, read_text
+
+# Each layout's indices of the two ears, then of our joints from the left shoulder to the right ankle.
+_BODY_25 = (18, 17, 5, 6, 7, 2, 3, 4, 12, 13, 14, 9, 10, 11)
+_COCO_18 = (17, 16, 5, 6, 7, 2, 3, 4, 11, 12, 13, 8, 9, 10)
+_COCO_ORDER = (3, 4, 5, 7, 9, 6, 8, 10, 11, 13, 15, 12, 14, 16)  # also begins BODY_25B, HALPE and whole-body models
+_FRAMES_TO_TELL_LAYOUT = 30
+
+
+@dataclass(frozen=True)
+class KeypointFiles:
+    path: Path
+    files: list[Path]
+    layout: tuple[int, ...]
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        files = [file for file in visible_entries(path) if file.suffix.lower() == ".json"] if path.is_dir() else []
+        spread = files[:: len(files) // _FRAMES_TO_TELL_LAYOUT + 1]
+        people = [person for file in spread for person in _read_people(file)]
+        if not people:
+            raise InputError(f"{path}: holds no keypoints. Put one OpenPose .json file for each frame in it.")
+        return cls(path, files, _layout(people))
+
+    def people(self, frame: int) -> list[Array]:
+        """Each person's 14 points as x, y and confidence: the ears, then the joints of the limbs."""
+        people = _read_people(self.files[frame]) if frame < len(self.files) else []
+        return [person[list(self.layout)] for person in people if len(person) > max(self.layout)]
+
+
+def _read_people(file: Path) -> list[Array]:
+    with parsing(file, "OpenPose"):
+        people = json.loads(read_text(file, limit_mb=16))["people"]
+        found = [np.array(person["pose_keypoints_2d"], float).reshape(-1, 3) for person in people]
+        if any(0 < len(person) < 17 for person in found):
+            raise ValueError("a person has under 17 points")
+    return [np.where((np.abs(person) < 1e6).all(axis=1, keepdims=True), person, 0) for person in found if len(person)]
+
+
+def _layout(people: list[Array]) -> tuple[int, ...]:
+    """The files do not name their model. In BODY_25, point 1 is the neck, midway between points 2 and 5."""
+    if len(people[0]) == len(_COCO_18) + 4:
+        return _COCO_18
+    points = np.array([person[[1, 2, 5]] for person in people])
+    neck, right, left = points[(points[..., 2] > 0).all(axis=1), :, :2].swapaxes(0, 1)
+    off_middle = np.linalg.norm(neck - (left + right) / 2, axis=1) / (np.linalg.norm(left - right, axis=1) + 1e-9)
+    return _BODY_25 if len(people[0]) == 25 and len(neck) and np.median(off_middle) < 0.25 else _COCO_ORDER

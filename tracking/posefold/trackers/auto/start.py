@@ -1,0 +1,84 @@
+"""Finding people with no pose to go on: from keypoints, or else from the hull."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.proportions import average_lengths, height_of, standing_pose
+from posefold.body.shape import Body
+from posefold.body.skeleton import bone_lengths
+from posefold.geometry.camera import nearest_point
+from posefold.manifolds.action import Action
+from posefold.observe.hull_score import HullScore
+from posefold.observe.triangulation import places_of_people, triangulate
+from posefold.trackers.auto.watch import Watch
+from posefold.trackers.recovery import find_again, presence
+from posefold.trackers.search import Search
+
+_USUAL_HEIGHT_MM = 1720
+_HUMAN_HEIGHT_MM = (800, 2400)
+_MOST_PLACES = 3
+_AGREEING_MISS_MM = 90
+_LEAST_PRESENCE = 0.4
+
+
+class Found(NamedTuple):
+    pose: Array
+    height_mm: float
+    facing_known: bool = True
+
+
+def people_by_keypoints(watch: Watch, up: Array, effort: int) -> Iterator[Found]:
+    """The best seen and most central first. Each leaves its sightings with the watch."""
+    centres = np.array([camera.centre for camera in watch.cameras])
+    middle = nearest_point(centres, np.array([camera.rotation[2] for camera in watch.cameras]))
+    rays: list[list[Array]] = [[] for _ in centres]
+    for level in range(effort + 1):
+        rays = [old + new for old, new in zip(rays, watch.rays_to_people(up, level), strict=True)]
+        for place in places_of_people(centres, rays, middle)[:_MOST_PLACES]:
+            rough = person_near(
+                watch, standing_pose(average_lengths(_USUAL_HEIGHT_MM), place, up), 2 * _AGREEING_MISS_MM
+            )
+            # The first crops only guessed the person's size and lean.
+            if rough and (found := person_near(watch, rough.pose)):
+                yield found
+
+
+def person_near(watch: Watch, pose: Array, most_miss_mm: float = _AGREEING_MISS_MM) -> Found | None:
+    """Triangulated from every camera's keypoints round a pose, if they agree on someone of human size."""
+    watch.ask(watch.sources, pose, lead=0)
+    sightings = [sighting for sighting in watch.sightings().values() if sighting]
+    if len(sightings) < 2:
+        return None
+    pose, sightings = triangulate(sightings)
+    second_best_miss = sorted(np.average(s.misses(pose), weights=s.weights + 1e-9) for s in sightings)[1]
+    height = height_of(bone_lengths(pose[None]))
+    return Found(pose, height) if second_best_miss < most_miss_mm and _is_human(height) else None
+
+
+def people_by_hull(watch: Watch, up: Array, actions: list[Action], fps: float) -> Iterator[Found]:
+    """Someone upright, in a pose of one of the actions. They may be facing backwards."""
+    hull = watch.hull()
+    if hull is None:
+        return
+    middles = hull.edges.mean(axis=1)
+    low, high = np.percentile(middles @ up, [1, 99])
+    height = 1.02 * (high - low)
+    if not _is_human(height):
+        return
+    body = Body.average(average_lengths(height))
+    centre = hull.centre + up * (low + 0.56 * height - hull.centre @ up)
+    upright, score = standing_pose(body.lengths, centre, up), HullScore(hull, body, contact_weight=0.85)
+    searches = []
+    for action in [action for action in actions if action.cyclic] or actions:
+        searches.append(Search(body, actions, fps, np.random.default_rng(0), score, upright + 1e4, [upright], action))
+        find_again(searches[-1], upright, centre)
+    best = max(searches, key=lambda search: search.value)
+    if presence(best) > _LEAST_PRESENCE:
+        yield Found(best.pose, height, facing_known=False)
+
+
+def _is_human(height_mm: float) -> bool:
+    return _HUMAN_HEIGHT_MM[0] < height_mm < _HUMAN_HEIGHT_MM[1]

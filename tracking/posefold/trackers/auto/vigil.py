@@ -1,0 +1,64 @@
+"""Judging whether the body is still on its person."""
+
+from itertools import islice
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.proportions import height_of
+from posefold.body.skeleton import PELVIS, THORAX
+from posefold.trackers.auto.solver import Solver
+from posefold.trackers.auto.watch import Watch
+
+# A whole outline is about this many heights long.
+_OUTLINE_HEIGHTS = 3.0
+_LEAST_SUPPORT = 0.7
+_LEAST_TOUCHING_SHARE = 0.55
+_SAME_PERSON_MM = 200
+_CHECK_VIEW_EVERY, _CHECK_CLOTHES_EVERY = 4, 30
+_OTHER_CLOTHES = 40
+_OTHER_HEIGHT_SHARE = 0.2
+
+
+class Vigil:
+    """`support` is the outline that the body touches, in whole outlines. The counts are of things in a row:
+    frames that nothing bore out, network calls that did not find the body, and alarms that several cameras raised."""
+
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._clothes: Array | None = None
+        self._height_mm: float | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        self.support = 0.0
+        self.unseen_frames = self.silent_calls = self.alarms = 0
+        self._in_view = True
+
+    def judge(self, solver: Solver) -> None:
+        watch, pose = self._watch, solver.search.pose
+        self._height_mm = height_of(solver.search.body.lengths)
+        self.support = solver.touching * watch.ray_spacing_mm / (_OUTLINE_HEIGHTS * self._height_mm)
+        answers = list(watch.sightings().values())
+        sighted = any(s and np.average(s.misses(pose), weights=s.weights + 1e-9) < _SAME_PERSON_MM for s in answers)
+        self.silent_calls = 0 if sighted else self.silent_calls + len(answers)
+        if len(answers) > 1:
+            self.alarms = self.alarms + 1 if solver.alarmed else 0
+        if watch.frame % _CHECK_VIEW_EVERY == 0:
+            seeing = (camera for camera in watch.cameras if camera.sees(pose[PELVIS]) or camera.sees(pose[THORAX]))
+            self._in_view = len(list(islice(seeing, 2))) == 2
+        outlined = self.support > _LEAST_SUPPORT and solver.touching_share > _LEAST_TOUCHING_SHARE
+        self.unseen_frames = 0 if self._in_view and (sighted or outlined) else self.unseen_frames + 1
+        if not self.unseen_frames and (self._clothes is None or watch.frame % _CHECK_CLOTHES_EVERY == 0):
+            clothes = watch.clothes(pose)
+            if clothes is not None:
+                self._clothes = clothes if self._clothes is None else 0.8 * self._clothes + 0.2 * clothes
+
+    def could_be_our_person(self, pose: Array, height_mm: float) -> bool:
+        """By their height and their clothes. Before anyone has been followed, anyone could."""
+        if self._height_mm and abs(height_mm / self._height_mm - 1) > _OTHER_HEIGHT_SHARE:
+            return False
+        clothes = self._watch.clothes(pose)
+        if clothes is None or self._clothes is None:
+            return True
+        return bool(np.abs(clothes - self._clothes).mean(axis=1).max() < _OTHER_CLOTHES)

@@ -1,0 +1,183 @@
+"""The cameras, as `auto` uses them: pictures read ahead, and keypoints asked for before they are needed."""
+
+import os
+from collections import deque
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice, repeat
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import LEFT_HIP, LEFT_KNEE, PELVIS, RIGHT_HIP, RIGHT_KNEE, THORAX
+from posefold.formats.sequence import Sequence, View
+from posefold.observe.ahead import side_by_side
+from posefold.observe.background import Background
+from posefold.observe.evidence import Evidence
+from posefold.observe.hull import ConeMaker, Hull
+from posefold.observe.keypoints import KeypointSource, NetworkKeypoints, ReadyKeypoints, Sighting
+from posefold.observe.outline import NO_OUTLINE, Outline, OutlineFinder
+from posefold.observe.silhouette import BackgroundSubtractor, silhouette_from_mask
+from posefold.observe.stream import background_of, hull_from, working_camera, working_size
+
+# Keypoints are asked for this far ahead, so that the network runs beside the fit. A fixed lead, unlike taking
+# results whenever they are ready, gives the same output on every run.
+_LEAD_S = 0.1
+_PICTURES_AHEAD = 112
+# Between outline rays, with up to four cameras; more cameras share the same number of rays.
+_RAY_SPACING_MM = 55.0
+
+
+class Shot(NamedTuple):
+    picture: Array | None
+    mask: Array | None
+
+
+class Watch:
+    """A context manager. Iterating moves `frame` on."""
+
+    def __init__(self, sequence: Sequence, cues: Collection[str], frames: slice) -> None:
+        self._views, self._frames = sequence.views, frames
+        self.cameras = [working_camera(view) for view in self._views]
+        self.frame = (frames.start or 0) - 1
+        self.lead = min(max(round(_LEAD_S * sequence.fps), 2), 8)
+        self.network_calls = 0
+        self.ray_spacing_mm = _RAY_SPACING_MM * max(1, len(self.cameras) / 4)
+        sources = (
+            {index: _keypoint_source(view) for index, view in enumerate(self._views)} if "keypoints" in cues else {}
+        )
+        self.sources = {index: source for index, source in sources.items() if source}
+        if len(self.sources) < 2:
+            self.sources = {}
+        self._uses_outlines = "silhouette" in cues
+        self._shots: deque[list[Shot]] = deque()
+        self._asked: dict[int, dict[int, Future[Sighting | None]]] = {}
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        start, stop = self._frames.start or 0, self._frames.stop
+        self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+        self._stack.callback(self._pool.shutdown, cancel_futures=True)
+        self._backgrounds = [self._pool.submit(self._background, view) for view in self._views]
+        reader = side_by_side(
+            self._views,
+            partial(_shots, start=start),
+            count=stop and stop - start,
+            depth=_PICTURES_AHEAD // len(self._views),
+        )
+        self._reader = self._stack.enter_context(closing(reader))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def __iter__(self) -> Iterator[int]:
+        self._shots.extend(islice(self._reader, self.lead + 1))
+        while self._shots:
+            self.frame += 1
+            yield self.frame
+            self.forget_sightings()
+            self._shots.popleft()
+            self._shots.extend(islice(self._reader, 1))
+
+    def ask(self, cameras: Collection[int], pose: Array, *, lead: int) -> None:
+        """For keypoints of the person who will be about at `pose` in `lead` frames. It replaces an earlier request."""
+        for camera in cameras if lead < len(self._shots) else ():
+            source, frame = self.sources[camera], self.frame + lead
+            self._asked.setdefault(frame, {})[camera] = self._pool.submit(
+                source.sight, frame, self._picture(camera, lead), pose
+            )
+            self.network_calls += isinstance(source, NetworkKeypoints)
+
+    def sightings(self) -> dict[int, Sighting | None]:
+        """Of the cameras that were asked about this frame."""
+        return {camera: asked.result() for camera, asked in self._asked.get(self.frame, {}).items()}
+
+    def forget_sightings(self) -> None:
+        self._asked.pop(self.frame, None)
+
+    def rays_to_people(self, up: Array, effort: int) -> list[list[Array]]:
+        found = {
+            c: self._pool.submit(s.find_people, self.frame, self._picture(c, 0), up, effort)
+            for c, s in self.sources.items()
+        }
+        return [found[camera].result() if camera in found else [] for camera in range(len(self.cameras))]
+
+    def evidence(self, spheres: Array) -> Evidence:
+        """Outlines near the spheres, and the keypoints that were asked for. Call it once a frame."""
+        sightings = {camera: sighting for camera, sighting in self.sightings().items() if sighting}
+        outlines = [
+            self._finders[camera].find(*shot, spheres, sightings[camera].mask if camera in sightings else None)
+            for camera, shot in enumerate(self._shots[0] if self._uses_outlines else [])
+        ] or [NO_OUTLINE]
+        outline = Outline(*(np.concatenate(field, axis=-1) for field in zip(*outlines, strict=True)))
+        ray_cameras = np.arange(len(outlines)).repeat([len(its.colours) for its in outlines])
+        return Evidence(outline, [replace(s, mask=None) for s in sightings.values()], ray_cameras, list(sightings))
+
+    def hull(self) -> Hull | None:
+        """Of the largest thing that is not background, wherever it is."""
+        seen = []
+        for (picture, mask), subtractor in zip(self._shots[0], self._subtractors, strict=True):
+            if mask is not None:
+                seen.append(silhouette_from_mask(mask))
+            else:
+                seen.append(subtractor.silhouette(picture) if subtractor and picture is not None else None)
+        return hull_from(self._cone_makers, seen) if any(seen) else None
+
+    def clothes(self, pose: Array) -> Array | None:
+        """The colours of the trunk and the thighs, (2, 3), over the cameras that see them."""
+        parts = [
+            np.linspace(pose[PELVIS], pose[THORAX], 8)[2:],
+            np.linspace(pose[[LEFT_HIP, RIGHT_HIP]], pose[[LEFT_KNEE, RIGHT_KNEE]], 5)[1:4].reshape(-1, 3),
+        ]
+        colours = []
+        for camera, (picture, _) in zip(self.cameras, self._shots[0], strict=True):
+            if picture is not None and camera.sees(pose[PELVIS]):
+                pixels = camera.project(np.array(parts)).clip(0, np.subtract(camera.known_size, 1)).astype(int)
+                colours.append(picture[pixels[..., 1], pixels[..., 0]])
+        return np.median(colours, axis=(0, 2)) if colours else None
+
+    def _picture(self, camera: int, lead: int) -> Array:
+        shot = self._shots[lead][camera]
+        picture = shot.mask if shot.picture is None else shot.picture
+        assert picture is not None
+        return picture
+
+    def _background(self, view: View) -> Background | None:
+        """With keypoints to say where the person is, one can be learned on the way, also where they hardly move."""
+        needed = self._uses_outlines and not view.masks and (view.background or not self.sources)
+        return background_of(view) if needed else None
+
+    @cached_property
+    def _finders(self) -> list[OutlineFinder]:
+        return [
+            OutlineFinder(c, b.result(), self.ray_spacing_mm)
+            for c, b in zip(self.cameras, self._backgrounds, strict=True)
+        ]
+
+    @cached_property
+    def _subtractors(self) -> list[BackgroundSubtractor | None]:
+        return [
+            BackgroundSubtractor(known) if (known := background.result()) else None for background in self._backgrounds
+        ]
+
+    @cached_property
+    def _cone_makers(self) -> list[ConeMaker]:
+        return [ConeMaker(camera, len(self.cameras)) for camera in self.cameras]
+
+
+def _keypoint_source(view: View) -> KeypointSource | None:
+    if view.keypoints:
+        return ReadyKeypoints(view.camera, view.keypoints)
+    return NetworkKeypoints(working_camera(view)) if view.video else None
+
+
+def _shots(view: View, start: int) -> Iterator[Shot]:
+    size = working_size(view)
+    pictures = view.video.frames(size, start=start) if view.video else repeat(None)
+    masks = view.masks.frames(size, grey=True, start=start) if view.masks else repeat(None)
+    return map(Shot, pictures, masks)
