@@ -1,7 +1,6 @@
 """Following one person from hull to hull with a method's stages."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from posefold.observe.hull import Hull
 from posefold.observe.hull_score import HullScore
 from posefold.observe.score import Mixed, Score
 from posefold.trackers.method import HullMethod
-from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report
+from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report, StartElsewhere
 from posefold.trackers.recovery import find_again, presence
 from posefold.trackers.search import Search
 
@@ -26,15 +25,6 @@ _SIZING_WEIGHT = 0.15
 # A body must be surely on the person to start. In doubt, fresh starts are tried; under the least, it is lost.
 _SURE_PRESENCE, _LEAST_PRESENCE = 0.4, 0.15
 _RETRY_FRAMES = 15
-
-
-@dataclass
-class StartElsewhere(Exception):
-    """In the first frame with a hull, the middle of the start pose is `given`, and that of the hull is `seen`."""
-
-    frame: int
-    given: tuple[int, ...]
-    seen: tuple[int, ...]
 
 
 def follow_hulls(
@@ -56,9 +46,7 @@ def follow_hulls(
             follower = _Follower(method, actions, start_pose, hull, fps, seed, ledger)
             found = follower.begin(hull)
             if not found:
-                raise StartElsewhere(
-                    len(estimates), tuple(map(round, start_pose.mean(axis=0))), tuple(map(round, hull.centre))
-                )
+                raise StartElsewhere(len(estimates), start_pose, hull.centre)
         estimates.append(follower.estimate() if follower and found else None)
         report(estimates)
     return Outcome(estimates, follower.search if follower else None, ledger, follower.cues if follower else [])

@@ -24,6 +24,15 @@ class Estimate:
 Report = Callable[[list[Estimate | None]], bool]
 
 
+@dataclass
+class StartElsewhere(Exception):
+    """The start pose is not on a person in this frame of the run. `seen` is the middle of whoever is in view."""
+
+    frame: int
+    pose: Array
+    seen: Array | None = None
+
+
 class Ledger:
     """Runs stages, and adds up their seconds and evaluations by kind."""
 

@@ -29,10 +29,10 @@ from posefold.observe.stream import hulls
 from posefold.progress import Progress, ignore_progress
 from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.auto.follower import SIZING_S, follow_person
-from posefold.trackers.hull_follower import StartElsewhere, follow_hulls
+from posefold.trackers.hull_follower import follow_hulls
 from posefold.trackers.method import HullMethod, Method
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate, Outcome
+from posefold.trackers.outcome import Estimate, Outcome, StartElsewhere
 
 _POOR_FIT = 0.45
 _BESIDE_MM = 400
@@ -66,25 +66,19 @@ def track(
         return False
 
     started = perf_counter()
-    if isinstance(method, Auto):
-        outcome = follow_person(sequence, method, actions, pose, frames, report)
-        if start_pose and outcome.estimates and outcome.estimates[0] is None:
-            raise InputError(
-                f"{start_pose}: the start pose is not on the person. "
-                f"Give the pose of frame {frames.start} in the calibration's axes, or none."
-            )
-    else:
-        assert isinstance(method, HullMethod)
-        skipped, pose = (0, pose) if pose is not None else _own_start(sequence, frames, progress)
-        source = _hulls(
-            sequence, slice(frames.start + skipped, frames.stop), hull_cache, colour="colour" in method.cues
-        )
-        try:
-            with closing(source):
+    skipped = 0
+    try:
+        if isinstance(method, Auto):
+            outcome = follow_person(sequence, method, actions, pose, frames, report)
+        else:
+            assert isinstance(method, HullMethod)
+            skipped, pose = (0, pose) if pose is not None else _own_start(sequence, frames, progress)
+            rest = slice(frames.start + skipped, frames.stop)
+            with closing(_hulls(sequence, rest, hull_cache, colour="colour" in method.cues)) as source:
                 outcome = follow_hulls(source, method, actions, pose, sequence.fps, seed, report)
-        except StartElsewhere as error:
-            raise _not_on_the_person(sequence, start_pose, error, frames.start + skipped) from error
-        outcome.estimates[:0] = [None] * skipped
+            outcome.estimates[:0] = [None] * skipped
+    except StartElsewhere as error:
+        raise _not_on_the_person(sequence, start_pose, error, frames.start + skipped + error.frame) from error
 
     result = _as_track(outcome, sequence, method, frames.start, expected)
     seconds = {"observe": perf_counter() - started - sum(outcome.ledger.seconds.values()), **outcome.ledger.seconds}
@@ -107,17 +101,17 @@ def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: boo
     return hulls(sequence, start=frames.start, stop=frames.stop, colour=colour)
 
 
-def _not_on_the_person(
-    sequence: Sequence, start_pose: Path | None, error: StartElsewhere, first_frame: int
-) -> InputError:
-    if start_pose is None or math.dist(error.given, error.seen) < _BESIDE_MM:
+def _not_on_the_person(sequence: Sequence, start_pose: Path | None, error: StartElsewhere, frame: int) -> InputError:
+    given = error.pose.mean(axis=0)
+    if start_pose is None or (error.seen is not None and math.dist(given, error.seen) < _BESIDE_MM):
         return InputError(
-            f"{sequence.path}: the silhouettes do not cover the person in frame {first_frame + error.frame}. Add "
-            "a clip of the empty scene in background/, check that masks show the person in white, or use auto."
+            f"{sequence.path}: the silhouettes do not cover the person in frame {frame}. Add a clip of the empty "
+            "scene in background/, check that any masks show the person in white, or use the method auto."
         )
+    seen = "" if error.seen is None else f", and the cameras see someone at {tuple(map(round, error.seen))} mm"
     return InputError(
-        f"{start_pose}: the start pose is not on the person: it is at {error.given} mm, and the cameras see someone at "
-        f"{error.seen} mm. Give the pose of frame {first_frame + error.frame}, in the calibration's axes."
+        f"{start_pose}: the start pose is not on the person: it is at {tuple(map(round, given))} mm{seen}. "
+        f"Give the pose of frame {frame} in the calibration's axes, or no start pose."
     )
 
 

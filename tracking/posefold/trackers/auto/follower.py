@@ -22,7 +22,7 @@ from posefold.trackers.auto.start import Found, people_by_hull, people_by_keypoi
 from posefold.trackers.auto.vigil import Vigil
 from posefold.trackers.auto.watch import Watch
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report
+from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report, StartElsewhere
 from posefold.trackers.search import Search
 
 SIZING_S = 1.5
@@ -89,6 +89,8 @@ class _Follower:
             self._take_aim(solver, evidence)
         self.estimates.append(solver.solve(self.aim.corrected(evidence), sizing=self._is_sizing_due(evidence)))
         vigil.judge(solver)
+        if self._start_pose is not None and len(self.estimates) == 1 and vigil.unseen_frames:
+            raise StartElsewhere(0, self._start_pose)
         if not vigil.unseen_frames and self._watch.frame % self._frames(_AIM_EVERY_S[self._opening is None]) == 0:
             self.aim.learn(solver.search, solver.fit)
         if self._opening is not None:
