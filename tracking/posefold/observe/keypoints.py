@@ -65,7 +65,7 @@ class Sighting:
         sighting = self
         for limbs in (ARMS, LEGS):
             other = sighting.swapped(limbs)
-            if other.misses(pose)[limbs].sum() < 0.75 * sighting.misses(pose)[limbs].sum():
+            if other.misses(pose)[limbs].sum() < 0.5 * sighting.misses(pose)[limbs].sum():
                 sighting = other
         return sighting
 

@@ -218,5 +218,5 @@ class Auto(Method):
         from posefold.trackers.manifold_search import SearchLevel
         from posefold.trackers.prediction import FollowStyle
 
-        naming = SelectAction(9, likeness_weight=0.12, other_radians=radians(25), every=3)
+        naming = SelectAction(15, likeness_weight=0.2, other_radians=radians(25), every=3)
         return [naming, FollowStyle(0.003), SearchLevel(3, samples=3, spacing=6)] if self.manifolds else [naming]

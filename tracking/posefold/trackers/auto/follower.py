@@ -213,9 +213,10 @@ class _Follower:
         solver = Solver(self._method, search, forwards.fit, self.ledger)
         solver.restart(pose)
         estimates, fit = [], 0.0
-        for evidence in reversed(self._opening):
+        for evidence, earlier in zip(reversed(self._opening), reversed(self.estimates), strict=False):
             solver.predict()
-            estimates.append(solver.solve(self.aim.corrected(evidence)))
+            rival = earlier.pose if earlier and evidence.sightings else None
+            estimates.append(solver.solve(self.aim.corrected(evidence), rival=rival))
             fit += search.score.total(search.pose[None])[0] / len(self._opening)
         forwards.search.evaluations += search.evaluations
         travel_mm = (estimates[0].pose - estimates[-1].pose)[PELVIS] @ trunk_axes(pose)[0]

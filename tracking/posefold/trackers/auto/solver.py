@@ -48,8 +48,11 @@ class Solver:
         self._extrapolate(self.search)
         return self.search.pose
 
-    def solve(self, evidence: Evidence, *, sizing: bool = False) -> Estimate:
-        """Go on from the prediction. With `sizing`, the body's lengths and girths are refined too."""
+    def solve(self, evidence: Evidence, *, sizing: bool = False, rival: Array | None = None) -> Estimate:
+        """Go on from the prediction. With `sizing`, the body's lengths and girths are refined too.
+
+        A `rival` is another estimate of this frame, which is taken if it differs much and fits better.
+        """
         search, fit = self.search, self.fit
         sightings = [sighting.sided_like(search.pose) for sighting in evidence.sightings]
         # If most cameras seem to have swapped the sides, it may be the body that has.
@@ -67,9 +70,11 @@ class Solver:
         self._ledger.run(
             partial(fit.refine, reaches_mm=(18, TOUCH_MM), predicted=predicted, sizing=sizing), search, "fit"
         )
+        if rival is not None and np.abs(rival - search.pose).max() > _ALARM_MM:
+            self._ledger.run(partial(self._try_instead, pose=rival), search, "fit")
         misses = self._keypoint_misses(evidence)
         if misses.max() > _ALARM_MM:
-            self._ledger.run(self._try_the_keypoints, search, "fit")
+            self._ledger.run(self._try_instead, search, "fit")
             misses = self._keypoint_misses(evidence)
         self.alarmed = swapped or bool(misses.max() > _ALARM_MM)
         # The step from a rough pose to the fitted one is no motion.
@@ -77,17 +82,20 @@ class Solver:
         self._restarted = False
         return self._estimate(evidence)
 
-    def _try_the_keypoints(self, search: Search) -> None:
-        """Keypoints pick the basin, and outlines then set the position."""
+    def _try_instead(self, search: Search, pose: Array | None = None) -> None:
+        """Fit from another pose, or else from where the keypoints lead. They pick the basin; outlines set the place."""
         search.penalty = None
         search.adopt(search.pose)
-        pose, value, body = search.pose, search.value, search.body
-        self.fit.refine(search, (1, 1), predicted=None, led_by_keypoints=True)
+        held, value, body = search.pose, search.value, search.body
+        if pose is None:
+            self.fit.refine(search, (1, 1), predicted=None, led_by_keypoints=True)
+        else:
+            search.adopt(pose)
         self.fit.refine(search, (35, 20, TOUCH_MM), predicted=None)
         if search.value > value:
-            search.past = [earlier + search.pose - pose for earlier in search.past]  # nor is this jump
+            search.past = [earlier + search.pose - held for earlier in search.past]  # the jump is no motion
         else:
-            search.adopt(pose, value)
+            search.adopt(held, value)
             search.body = body
 
     def _keypoint_misses(self, evidence: Evidence) -> Array:
