@@ -43,7 +43,6 @@ ABLATIONS = {
     "everything": {},
     "no manifolds": {"manifolds": False},
     "no outlines": {"cues": "keypoints"},
-    "no colour": {"cues": "silhouette,keypoints"},
     "no keypoints": {"cues": "silhouette,colour"},
     "no smoothing": {"smoothing_s": 0},
 }

@@ -1,7 +1,6 @@
 """The person's outline near where the body is expected, as rays that should just touch it."""
 
 import math
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,21 +18,9 @@ _MARGIN_MM = 140.0
 _CLEAR_WITH_MASK_MM, _CLEAR_MM = 25.0, 110.0
 _ABSORB_EVERY, _FILL_EVERY, _LIGHT_EVERY = 30, 4, 5
 _NORMAL_SPAN_PX = 3
-_INSIDE_PX = 3
 # Where subtraction and the network's mask share less than this of their union, the mask is believed.
 _LEAST_AGREEMENT = 0.82
-_COLOUR_LEVELS = 6
-COLOUR_BINS = _COLOUR_LEVELS**3
-
-
-class Outline(NamedTuple):
-    """`rays` is packed as for `capsule_gaps`, with the way into the silhouette; `colours` has a bin for each ray."""
-
-    rays: Array
-    colours: Array
-
-
-NO_OUTLINE = Outline(np.empty((10, 0), np.float32), np.empty(0, np.int64))
+NO_OUTLINE = np.empty((10, 0), np.float32)
 
 
 class OutlineFinder:
@@ -46,9 +33,8 @@ class OutlineFinder:
         self._agreement = 1.0
         self._frame = -1
 
-    def find(
-        self, picture: Array | None, ready_mask: Array | None, spheres: Array, network_mask: Mask | None
-    ) -> Outline:
+    def find(self, picture: Array | None, ready_mask: Array | None, spheres: Array, network_mask: Mask | None) -> Array:
+        """Rays packed for `match_rays`. Call it once a frame."""
         self._frame += 1
         camera = self._camera
         depth = math.dist(spheres[0, :3], camera.centre)
@@ -76,8 +62,7 @@ class OutlineFinder:
         if not len(pixels):
             return NO_OUTLINE
         pixels += (left, top)
-        colours = np.zeros(len(pixels), np.int64) if picture is None else _colour_bins(picture, pixels, inwards)
-        return Outline(_packed(camera.centre, camera.rays(pixels), inwards @ camera.rotation[:2], depth), colours)
+        return _packed(camera.centre, camera.rays(pixels), inwards @ camera.rotation[:2], depth)
 
     def _subtract(
         self, picture: Array, box: Box, discs: Array, px_per_mm: float, network_mask: Mask | None
@@ -157,17 +142,6 @@ def _sample(points: Array, ends: Array, spacing_px: float, doubt: Array) -> tupl
                 count += 1
         start = end
     return pixels[:count], inwards[:count]
-
-
-@kernel
-def _colour_bins(picture: Array, pixels: Array, inwards: Array) -> Array:
-    bins = np.zeros(len(pixels), np.int64)
-    for n in range(len(pixels)):
-        x = min(max(int(pixels[n, 0] + _INSIDE_PX * inwards[n, 0] + 0.5), 0), picture.shape[1] - 1)
-        y = min(max(int(pixels[n, 1] + _INSIDE_PX * inwards[n, 1] + 0.5), 0), picture.shape[0] - 1)
-        for channel in range(3):
-            bins[n] = bins[n] * _COLOUR_LEVELS + int(picture[y, x, channel]) * _COLOUR_LEVELS // 256
-    return bins
 
 
 @kernel

@@ -210,7 +210,7 @@ class Auto(Method):
     @classmethod
     def _needs_more_than_colour(cls, cues: tuple[str, ...]) -> tuple[str, ...]:
         if set(cues) == {"colour"}:
-            raise ValueError("colour is read along silhouettes, so they must be a cue")
+            raise ValueError("colour only tells people apart, so silhouette or keypoints must be a cue")
         return cues
 
     def stages(self) -> list["Stage"]:

@@ -34,14 +34,14 @@ class Aim:
             return evidence
         camera = self._cameras[self.camera]
         turn = cv2.Rodrigues(np.array([-self.radians[1], self.radians[0], 0]) @ camera.rotation)[0]
-        rays, its = evidence.outline.rays.copy(), evidence.ray_cameras == self.camera
+        rays, its = evidence.rays.copy(), evidence.ray_cameras == self.camera
         rays[:3, its] = turn @ (rays[:3, its] - camera.centre[:, None]) + camera.centre[:, None]
         rays[3:6, its] = turn @ rays[3:6, its]
         sightings = [
             replace(sighting, rays=sighting.rays @ turn.T) if index == self.camera else sighting
             for index, sighting in zip(evidence.sighting_cameras, evidence.sightings, strict=True)
         ]
-        return replace(evidence, outline=evidence.outline._replace(rays=rays), sightings=sightings)
+        return replace(evidence, rays=rays, sightings=sightings)
 
     def learn(self, search: Search, fit: ContinuousFit) -> None:
         """From a frame that has just been fitted to corrected evidence."""

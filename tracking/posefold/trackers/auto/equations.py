@@ -29,7 +29,6 @@ class Terms(NamedTuple):
     """What the body is fitted to. Each noise is a standard deviation; misses beyond a reach fade away."""
 
     rays: Array
-    likeness: Array
     ray_noise_mm: float
     keypoints: Array
     keypoint_noise_mm: float
@@ -106,9 +105,7 @@ def linearised(
         first, second = CAPSULE_ENDS[capsules[ray], 0], CAPSULE_ENDS[capsules[ray], 1]
         x, y, z, share = closest_approach(terms.rays, ray, spheres, first, second)
         distance = np.sqrt(x * x + y * y + z * z) + 1e-6
-        weight = (
-            np.sqrt(terms.likeness[capsules[ray], ray]) * _fading(gaps[ray] ** 2, ray_reach_mm) / terms.ray_noise_mm
-        )
+        weight = _fading(gaps[ray] ** 2, ray_reach_mm) / terms.ray_noise_mm
         residuals[on_joints + ray] = weight * gaps[ray]
         x, y, z = x / distance, y / distance, z / distance
         a, b = sphere_slopes[first], sphere_slopes[second]

@@ -123,8 +123,7 @@ class ContinuousFit:
         doubt = min(max(self.typical_miss_mm / _CLEAN_MISS_MM, 1.0), _MOST_DOUBT) if len(score.keypoints) else 1.0
         prediction_noise_mm = _PREDICTION_NOISE_MM_AT_60_HZ * 60 / search.fps
         return Terms(
-            rays=score.evidence.outline.rays,
-            likeness=score.likeness,
+            rays=score.evidence.rays,
             ray_noise_mm=_RAY_NOISE_MM * (doubt**2 if sizing else doubt),
             keypoints=score.keypoints,
             # Sizing adds up the keypoints' bias over many frames, so clean outlines must outweigh them further.

@@ -68,7 +68,7 @@ class _Follower:
         self.ledger, self.aim = Ledger(), Aim(watch.cameras)
         self.solver: Solver | None = None
         self._watch, self._method, self._actions, self._fps, self._start_pose = watch, method, actions, fps, start_pose
-        self._asker, self._vigil = Asker(watch, method.keypoint_rate, fps), Vigil(watch)
+        self._asker, self._vigil = Asker(watch, method.keypoint_rate, fps), Vigil(watch, "colour" in method.cues)
         self._up = up_direction(watch.cameras)
         self._following, self._facing_known = False, True
         # The evidence since the person was last found, for as long as those frames may be redone.
@@ -146,7 +146,7 @@ class _Follower:
     def _begin(self, pose: Array, lengths: Array, *, lengths_known: bool = False) -> None:
         if self.solver is None:
             body = Body.average(lengths)
-            score = EvidenceScore(NO_EVIDENCE, body, None)
+            score = EvidenceScore(NO_EVIDENCE, body)
             search = Search(
                 body, self._actions, self._fps, np.random.default_rng(0), score, pose, [pose], self._actions[0]
             )

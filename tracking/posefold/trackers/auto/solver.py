@@ -10,7 +10,7 @@ from posefold.body.contact import match_rays
 from posefold.body.kinematics import with_lengths
 from posefold.body.skeleton import JOINTS
 from posefold.formats.labels import OTHER_ACTION
-from posefold.observe.evidence import TOUCH_MM, Evidence, EvidenceScore, Palette
+from posefold.observe.evidence import TOUCH_MM, Evidence, EvidenceScore
 from posefold.trackers.auto.fit import ContinuousFit
 from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import Estimate, Ledger
@@ -36,7 +36,6 @@ class Solver:
         self.touching, self.touching_share, self.alarmed = 0, 0.0, False
         self._ledger, self._stages = ledger, method.stages()
         self._extrapolate = Extrapolate(method.momentum)
-        self._palette = Palette() if "colour" in method.cues else None
         self._restarted = False
 
     def restart(self, pose: Array) -> None:
@@ -58,7 +57,7 @@ class Solver:
         # If most cameras seem to have swapped the sides, it may be the body that has.
         swapped = 2 * sum(a is not b for a, b in zip(sightings, evidence.sightings, strict=True)) > len(sightings)
         evidence = replace(evidence, sightings=sightings)
-        search.score, search.penalty = EvidenceScore(evidence, search.body, self._palette), None
+        search.score, search.penalty = EvidenceScore(evidence, search.body), None
         predicted = search.pose if len(search.past) > 1 else None
         pace = max(1, 60 / search.fps)
         reaches_mm = (90 * pace, 60, 40, 30) if predicted is None else (35 * pace, 25)
@@ -108,14 +107,12 @@ class Solver:
 
     def _estimate(self, evidence: Evidence) -> Estimate:
         search = self.search
-        gaps, capsules = match_rays(evidence.outline.rays, search.body.spheres(search.pose))
+        gaps, _ = match_rays(evidence.rays, search.body.spheres(search.pose))
         misses = np.abs(gaps)
         touches, near = misses < 1.5 * TOUCH_MM, misses[misses < _NEAR_MM]
         self.touching = int(np.count_nonzero(touches))
         self.touching_share = self.touching / max(len(near), 1)
         self.fit.notice_misses(near)
-        if self._palette:
-            self._palette.learn(evidence.outline.colours[touches], capsules[touches])
         floor_mm, per_noise, per_miss = _ERROR_MODEL
         errors_mm = np.sqrt(
             floor_mm**2 + (per_noise * self.fit.joint_noise()) ** 2 + (per_miss * self.fit.typical_miss_mm) ** 2

@@ -24,8 +24,8 @@ class Vigil:
     """`support` is the outline that the body touches, in whole outlines. The counts are of things in a row:
     frames that nothing bore out, network calls that did not find the body, and alarms that several cameras raised."""
 
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, watch: Watch, uses_colour: bool) -> None:
+        self._watch, self._uses_colour = watch, uses_colour
         self._clothes: Array | None = None
         self._height_mm: float | None = None
         self.reset()
@@ -49,7 +49,11 @@ class Vigil:
             self._in_view = len(list(islice(seeing, 2))) == 2
         outlined = self.support > _LEAST_SUPPORT and solver.touching_share > _LEAST_TOUCHING_SHARE
         self.unseen_frames = 0 if self._in_view and (sighted or outlined) else self.unseen_frames + 1
-        if not self.unseen_frames and (self._clothes is None or watch.frame % _CHECK_CLOTHES_EVERY == 0):
+        if (
+            self._uses_colour
+            and not self.unseen_frames
+            and (self._clothes is None or watch.frame % _CHECK_CLOTHES_EVERY == 0)
+        ):
             clothes = watch.clothes(pose)
             if clothes is not None:
                 self._clothes = clothes if self._clothes is None else 0.8 * self._clothes + 0.2 * clothes

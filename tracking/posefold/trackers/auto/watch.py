@@ -20,7 +20,7 @@ from posefold.observe.background import Background
 from posefold.observe.evidence import Evidence
 from posefold.observe.hull import ConeMaker, Hull
 from posefold.observe.keypoints import KeypointSource, NetworkKeypoints, ReadyKeypoints, Sighting
-from posefold.observe.outline import NO_OUTLINE, Outline, OutlineFinder
+from posefold.observe.outline import NO_OUTLINE, OutlineFinder
 from posefold.observe.silhouette import BackgroundSubtractor, silhouette_from_mask
 from posefold.observe.stream import background_of, hull_from, working_camera, working_size
 
@@ -114,9 +114,13 @@ class Watch:
             self._finders[camera].find(*shot, spheres, sightings[camera].mask if camera in sightings else None)
             for camera, shot in enumerate(self._shots[0] if self._uses_outlines else [])
         ] or [NO_OUTLINE]
-        outline = Outline(*(np.concatenate(field, axis=-1) for field in zip(*outlines, strict=True)))
-        ray_cameras = np.arange(len(outlines)).repeat([len(its.colours) for its in outlines])
-        return Evidence(outline, [replace(s, mask=None) for s in sightings.values()], ray_cameras, list(sightings))
+        ray_cameras = np.arange(len(outlines)).repeat([rays.shape[1] for rays in outlines])
+        return Evidence(
+            np.concatenate(outlines, axis=1),
+            [replace(s, mask=None) for s in sightings.values()],
+            ray_cameras,
+            list(sightings),
+        )
 
     def hull(self) -> Hull | None:
         """Of the largest thing that is not background, wherever it is."""
