@@ -166,3 +166,16 @@ def test_confidence_predicts_the_error(shared, tmp_path):
     result = track(staged(scene, tmp_path, "background"), cameras=["cam1", "cam2"])
     errors = np.linalg.norm(result.motion.joints - read_motion(scene / "truth.trc").joints, axis=2)
     assert spearmanr(result.joint_confidence.ravel(), errors.ravel()).statistic < -0.3
+
+
+def test_after_a_cut_the_body_is_not_left_where_one_camera_still_sees_someone(shared, tmp_path):
+    scene = shared / "rendered" / "walk_circle"
+    for entry in ("calibration.toml", "background"):
+        (tmp_path / entry).symlink_to(scene / entry)
+    (tmp_path / "videos").mkdir()
+    for video in (scene / "videos").iterdir():
+        rewrite_video(shutil.copyfile(video, tmp_path / "videos" / video.name), lambda p: [*p[-100:], *p[:60]])
+    truth = read_motion(scene / "truth.trc").joints
+    errors = np.linalg.norm(track(tmp_path).motion.joints - [*truth[-100:], *truth[:60]], axis=2).mean(axis=1)
+    assert np.nanmax(errors) < 150
+    assert errors[-30:].max() < 40

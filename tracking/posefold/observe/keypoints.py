@@ -55,6 +55,9 @@ class Sighting:
         offsets = poses - self.apex
         return np.linalg.norm(offsets - self.rays * (offsets * self.rays).sum(axis=-1, keepdims=True), axis=-1)
 
+    def mean_miss(self, pose: Array) -> float:
+        return float(self.misses(pose) @ self.weights / self.weights.sum()) if self.weights.any() else np.inf
+
     def swapped(self, limbs: slice) -> Self:
         order = np.arange(len(self.rays))
         order[limbs] = MIRROR_JOINT[limbs]
@@ -126,8 +129,5 @@ class ReadyKeypoints:
         ]
 
     def sight(self, frame: int, picture: Array, pose: Array) -> Sighting | None:
-        def miss(sighting: Sighting) -> float:
-            return float(np.average(sighting.misses(pose), weights=sighting.weights))
-
-        nearest = min(self._sightings(frame), key=miss, default=None)
-        return nearest if nearest and miss(nearest) < _FURTHEST_READY_PERSON_MM else None
+        nearest = min(self._sightings(frame), key=lambda sighting: sighting.mean_miss(pose), default=None)
+        return nearest if nearest and nearest.mean_miss(pose) < _FURTHEST_READY_PERSON_MM else None

@@ -105,7 +105,7 @@ class _Follower:
             support=0
             if vigil.unseen_frames
             else vigil.support * min(1, _ROUGH_MISS_MM / solver.fit.typical_miss_mm) ** 3,
-            alarmed=solver.alarmed or vigil.silent_calls >= _SILENT_CALLS_TO_ALARM,
+            alarmed=solver.alarmed or vigil.unseen_frames > 2 or vigil.silent_calls >= _SILENT_CALLS_TO_ALARM,
             sizing=self._opening is not None,
         )
 
@@ -168,7 +168,7 @@ class _Follower:
         """Start afresh from the keypoints if they keep objecting to the body, or keep not finding it."""
         assert self.solver
         vigil, found = self._vigil, None
-        if vigil.silent_calls >= _SILENT_CALLS_TO_SEARCH:
+        if vigil.silent_calls >= _SILENT_CALLS_TO_SEARCH or vigil.unseen_frames == 2 * self._watch.lead:
             vigil.silent_calls, found = 0, self._search(effort=0)
         elif vigil.alarms >= _ALARMS_TO_RESTART:
             vigil.alarms, found = 0, person_near(self._watch, self.solver.predict())

@@ -28,12 +28,12 @@ _HALF_CONFIDENCE_MM = 50
 
 
 class Solver:
-    """After `solve`: `touching` counts the outline rays that the body meets, `touching_share` is their share of the
-    rays near it, and `alarmed` is whether the keypoints object."""
+    """After `solve`: `touching` has the camera of each outline ray that the body meets, `touching_share` is their
+    share of the rays near it, and `alarmed` is whether the keypoints object."""
 
     def __init__(self, method: Auto, search: Search, fit: ContinuousFit, ledger: Ledger) -> None:
         self.search, self.fit = search, fit
-        self.touching, self.touching_share, self.alarmed = 0, 0.0, False
+        self.touching, self.touching_share, self.alarmed = np.empty(0, int), 0.0, False
         self._ledger, self._stages = ledger, method.stages()
         self._extrapolate = Extrapolate(method.momentum)
         self._restarted = False
@@ -110,8 +110,8 @@ class Solver:
         gaps, _ = match_rays(evidence.rays, search.body.spheres(search.pose))
         misses = np.abs(gaps)
         touches, near = misses < 1.5 * TOUCH_MM, misses[misses < _NEAR_MM]
-        self.touching = int(np.count_nonzero(touches))
-        self.touching_share = self.touching / max(len(near), 1)
+        self.touching = evidence.ray_cameras[touches]
+        self.touching_share = len(self.touching) / max(len(near), 1)
         self.fit.notice_misses(near)
         floor_mm, per_noise, per_miss = _ERROR_MODEL
         errors_mm = np.sqrt(

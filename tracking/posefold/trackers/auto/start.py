@@ -53,7 +53,7 @@ def person_near(watch: Watch, pose: Array, most_miss_mm: float = _AGREEING_MISS_
     if len(sightings) < 2:
         return None
     pose, sightings = triangulate(sightings)
-    second_best_miss = sorted(np.average(s.misses(pose), weights=s.weights + 1e-9) for s in sightings)[1]
+    second_best_miss = sorted(s.mean_miss(pose) for s in sightings)[1]
     height = height_of(bone_lengths(pose[None]))
     return Found(pose, height) if second_best_miss < most_miss_mm and _is_human(height) else None
 

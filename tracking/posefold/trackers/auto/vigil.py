@@ -12,7 +12,7 @@ from posefold.trackers.auto.watch import Watch
 
 # A whole outline is about this many heights long.
 _OUTLINE_HEIGHTS = 3.0
-_LEAST_SUPPORT = 0.7
+_LEAST_SUPPORT = 0.4
 _LEAST_TOUCHING_SHARE = 0.55
 _SAME_PERSON_MM = 200
 _CHECK_VIEW_EVERY, _CHECK_CLOTHES_EVERY = 4, 30
@@ -22,7 +22,7 @@ _OTHER_HEIGHT_SHARE = 0.2
 
 class Vigil:
     """`support` is the outline that the body touches, in whole outlines. The counts are of things in a row:
-    frames that nothing bore out, network calls that did not find the body, and alarms that several cameras raised."""
+    frames without two witnesses, network calls that did not find the body, and alarms that several cameras raised."""
 
     def __init__(self, watch: Watch, uses_colour: bool) -> None:
         self._watch, self._uses_colour = watch, uses_colour
@@ -34,29 +34,31 @@ class Vigil:
         self.support = 0.0
         self.unseen_frames = self.silent_calls = self.alarms = 0
         self._in_view = True
+        self._frames_since_seen = np.zeros(len(self._watch.cameras), int)
 
     def judge(self, solver: Solver) -> None:
         watch, pose = self._watch, solver.search.pose
         self._height_mm = height_of(solver.search.body.lengths)
-        self.support = solver.touching * watch.ray_spacing_mm / (_OUTLINE_HEIGHTS * self._height_mm)
-        answers = list(watch.sightings().values())
-        sighted = any(s and np.average(s.misses(pose), weights=s.weights + 1e-9) < _SAME_PERSON_MM for s in answers)
+        whole_outline = _OUTLINE_HEIGHTS * self._height_mm / watch.ray_spacing_mm
+        supports = np.bincount(solver.touching, minlength=len(watch.cameras)) / whole_outline
+        self.support = float(supports.sum())
+        answers = watch.sightings()
+        sighted = [camera for camera, s in answers.items() if s and s.mean_miss(pose) < _SAME_PERSON_MM]
         self.silent_calls = 0 if sighted else self.silent_calls + len(answers)
         if len(answers) > 1:
             self.alarms = self.alarms + 1 if solver.alarmed else 0
         if watch.frame % _CHECK_VIEW_EVERY == 0:
             seeing = (camera for camera in watch.cameras if camera.sees(pose[PELVIS]) or camera.sees(pose[THORAX]))
             self._in_view = len(list(islice(seeing, 2))) == 2
-        outlined = self.support > _LEAST_SUPPORT and solver.touching_share > _LEAST_TOUCHING_SHARE
-        self.unseen_frames = 0 if self._in_view and (sighted or outlined) else self.unseen_frames + 1
-        if (
-            self._uses_colour
-            and not self.unseen_frames
-            and (self._clothes is None or watch.frame % _CHECK_CLOTHES_EVERY == 0)
-        ):
-            clothes = watch.clothes(pose)
-            if clothes is not None:
-                self._clothes = clothes if self._clothes is None else 0.8 * self._clothes + 0.2 * clothes
+        # One camera is not enough: it bears out a body anywhere along its line of sight.
+        self._frames_since_seen += 1
+        if self._in_view:
+            self._frames_since_seen[sighted] = 0
+            self._frames_since_seen[(supports > _LEAST_SUPPORT) & (solver.touching_share > _LEAST_TOUCHING_SHARE)] = 0
+        self.unseen_frames = int(np.sort(self._frames_since_seen)[1])
+        is_due = self._clothes is None or watch.frame % _CHECK_CLOTHES_EVERY == 0
+        if self._uses_colour and is_due and not self.unseen_frames and (clothes := watch.clothes(pose)) is not None:
+            self._clothes = clothes if self._clothes is None else 0.8 * self._clothes + 0.2 * clothes
 
     def could_be_our_person(self, pose: Array, height_mm: float) -> bool:
         """By their height and their clothes. Before anyone has been followed, anyone could."""

@@ -60,7 +60,7 @@ class Watch:
 
     def __enter__(self) -> Self:
         start, stop = self._frames.start or 0, self._frames.stop
-        self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+        self._pool = ThreadPoolExecutor(min(3, os.cpu_count() or 1))
         self._stack.callback(self._pool.shutdown, cancel_futures=True)
         self._backgrounds = [self._pool.submit(self._background, view) for view in self._views]
         reader = side_by_side(
