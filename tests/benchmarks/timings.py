@@ -41,8 +41,9 @@ def main(sequences, work):
             if entry.name != "masks" or not (sequence / "background").exists():
                 (staged / entry.name).symlink_to(entry.absolute())
         motion = read_motion(reference)
-        for method in ("hms", "hms-ma"):
-            words = ["track", staged, "--out", work / "out", "--method", method, "--start-pose", reference]
+        for method in ("auto", "hms", "hms-ma"):
+            words = ["track", staged, "--out", work / "out", "--method", method]
+            words += [] if method == "auto" else ["--start-pose", reference]
             measure(f"{method} on {sequence.name}", *words, frames=len(motion.joints))
     joints = np.resize(read_motion(find_reference(sequences[0])).joints, (10_000, 15, 3))
     write_trc(work / "long.trc", Motion(joints + np.random.default_rng(0).normal(0, 3, joints.shape), 60))

@@ -18,7 +18,9 @@ async function start(): Promise<void> {
     Promise.all(data.cameras.map(async (c) => new CameraView(data, c, await openFrames(c.video, data.fps)))),
   ]);
   const poses = new Poses(new Float32Array(values), data.joints.length);
-  find("#views").style.setProperty("--columns", String(Math.ceil(Math.sqrt(views.length || 1))));
+  const portrait = data.cameras.every(({ size: [width, height] }) => height > width);
+  const columns = Math.min(views.length, Math.ceil(Math.sqrt(views.length) * (portrait ? 2 : 1)));
+  find("#views").style.setProperty("--columns", String(columns || 1));
   find("#views").append(...views.map((view) => view.element));
   const scene = openScene(data, poses);
   const plot =
