@@ -179,3 +179,9 @@ def test_after_a_cut_the_body_is_not_left_where_one_camera_still_sees_someone(sh
     errors = np.linalg.norm(track(tmp_path).motion.joints - [*truth[-100:], *truth[:60]], axis=2).mean(axis=1)
     assert np.nanmax(errors) < 150
     assert errors[-30:].max() < 40
+
+
+def test_no_limb_strays_on_rough_grey_outlines(shared, tmp_path):
+    scene = shared / "real" / "lee_walk"
+    misses = track(staged(scene, tmp_path)).motion.joints - read_motion(scene / "reference.trc").joints
+    assert np.linalg.norm(misses, axis=2).max() < 200

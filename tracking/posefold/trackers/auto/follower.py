@@ -17,7 +17,7 @@ from posefold.rig.orientation import up_direction
 from posefold.trackers.auto.aim import Aim
 from posefold.trackers.auto.asking import Asker
 from posefold.trackers.auto.fit import ContinuousFit
-from posefold.trackers.auto.solver import Solver
+from posefold.trackers.auto.solver import ROUGH_MISS_MM, Solver
 from posefold.trackers.auto.start import Found, people_by_hull, people_by_keypoints, person_near
 from posefold.trackers.auto.vigil import Vigil
 from posefold.trackers.auto.watch import Watch
@@ -32,8 +32,6 @@ _FACING_TEST_S = 0.35
 _FORWARDS_BONUS = 0.1
 _ALARMS_TO_RESTART = 2
 _SILENT_CALLS_TO_ALARM, _SILENT_CALLS_TO_SEARCH = 2, 6
-# Outlines that usually miss by more than this give less support than their number suggests.
-_ROUGH_MISS_MM = 11
 _FIRST_AIMS = 4
 _AIM_EVERY_S = (0.07, 0.25)  # in the opening, and after it
 _LOST_AFTER_S = 0.25
@@ -104,7 +102,7 @@ class _Follower:
             last + self._watch.lead * (last - before)[PELVIS],
             support=0
             if vigil.unseen_frames
-            else vigil.support * min(1, _ROUGH_MISS_MM / solver.fit.typical_miss_mm) ** 3,
+            else vigil.support * min(1, ROUGH_MISS_MM / solver.fit.typical_miss_mm) ** 3,
             alarmed=solver.alarmed or vigil.unseen_frames > 2 or vigil.silent_calls >= _SILENT_CALLS_TO_ALARM,
             sizing=self._opening is not None,
         )

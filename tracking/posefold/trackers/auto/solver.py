@@ -21,6 +21,8 @@ from posefold.trackers.search import Search
 _SURE_KEYPOINT, _ALARM_MM = 0.7, 100
 # Outline rays further than this from the body are of something else.
 _NEAR_MM = 80
+# Outlines that usually miss by more than this are rough, as from loose clothes or grey footage.
+ROUGH_MISS_MM = 11
 # A joint's expected error: a floor, and shares of the fit's own uncertainty and of the outlines' usual miss.
 # Fitted to the real errors on rendered and real sequences, with four cameras and with two.
 _ERROR_MODEL = (10.0, 1.3, 2.3)
@@ -34,7 +36,9 @@ class Solver:
     def __init__(self, method: Auto, search: Search, fit: ContinuousFit, ledger: Ledger) -> None:
         self.search, self.fit = search, fit
         self.touching, self.touching_share, self.alarmed = np.empty(0, int), 0.0, False
-        self._ledger, self._stages = ledger, method.stages()
+        self._ledger = ledger
+        self._naming, *self._guiding = method.stages()
+        self._has_keypoints = False
         self._extrapolate = Extrapolate(method.momentum)
         self._restarted = False
 
@@ -63,8 +67,14 @@ class Solver:
         reaches_mm = (90 * pace, 60, 40, 30) if predicted is None else (35 * pace, 25)
         self._ledger.run(partial(fit.refine, reaches_mm=reaches_mm, predicted=predicted), search, "fit")
         before = search.pose
-        for stage in self._stages:
-            self._ledger.run(stage, search)
+        self._ledger.run(self._naming, search)
+        self._has_keypoints |= bool(sightings)
+        # Rough outlines cannot judge a manifold's proposal, and would let it overrule the keypoints.
+        if self._has_keypoints and fit.typical_miss_mm > ROUGH_MISS_MM:
+            search.expectation = None
+        else:
+            for stage in self._guiding:
+                self._ledger.run(stage, search)
         predicted = None if predicted is None else predicted + search.pose - before
         self._ledger.run(
             partial(fit.refine, reaches_mm=(18, TOUCH_MM), predicted=predicted, sizing=sizing), search, "fit"
