@@ -17,7 +17,7 @@ def track(
     out: Annotated[Path, typer.Option(help="The folder for joints.trc, frames.csv and run.json.")],
     method: Annotated[str, typer.Option(help=f"One of {', '.join(installed_methods())}.")] = DEFAULT_METHOD,
     action: Annotated[
-        list[str] | None, typer.Option(help="A built-in action, or a file from `train`. Repeat it for hms-ma.")
+        list[str] | None, typer.Option(help="A built-in action, or a file from `train`. Repeat it for auto and hms-ma.")
     ] = None,
     start_pose: Annotated[
         Path | None, typer.Option(help="A motion file with the first pose.  [default: found]")

@@ -34,7 +34,7 @@ class EvidenceScore:
     """The share of the rays, through outlines and keypoints, that the body meets."""
 
     def __init__(self, evidence: Evidence, body: Body) -> None:
-        self.evidence, self._sizes = evidence, body.bent_sizes
+        self.evidence, self._body = evidence, body
         sightings = evidence.sightings
         # For each sighting and joint: the camera's centre, the ray and the weight.
         self.keypoints = np.zeros((len(sightings), 15, 7))
@@ -42,13 +42,11 @@ class EvidenceScore:
             packed[:, :3], packed[:, 3:6], packed[:, 6] = sighting.apex, sighting.rays, sighting.weights
 
     def total(self, poses: Array) -> Array:
-        return _scores(poses, self._sizes, self.evidence.rays, self.keypoints)
+        return _scores(poses, self._body.bent_sizes, self.evidence.rays, self.keypoints)
 
     def by_part(self, pose: Array) -> Array:
         """The share of the rays nearest to each part that touch it."""
-        spheres = np.empty((SPHERES, 4))
-        place_spheres(pose, self._sizes, spheres)
-        gaps, capsules = match_rays(self.evidence.rays, spheres)
+        gaps, capsules = match_rays(self.evidence.rays, self._body.spheres(pose))
         parts = CAPSULE_PART[capsules]
         return np.bincount(parts, np.abs(gaps) < 2 * TOUCH_MM, BONES) / np.maximum(np.bincount(parts, None, BONES), 1)
 

@@ -16,14 +16,14 @@ from posefold.observe.hull_score import HullScore
 from posefold.observe.score import Mixed, Score
 from posefold.trackers.method import HullMethod
 from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report, StartElsewhere
-from posefold.trackers.recovery import find_again, presence
+from posefold.trackers.recovery import SURE_PRESENCE, find_again, presence
 from posefold.trackers.search import Search
 
 # The girths are refined on a few more frames early on. These count for less, as their poses are only estimates.
 _SIZING_FRAMES = range(6, 120, 6)
 _SIZING_WEIGHT = 0.15
 # A body must be surely on the person to start. In doubt, fresh starts are tried; under the least, it is lost.
-_SURE_PRESENCE, _LEAST_PRESENCE = 0.4, 0.15
+_LEAST_PRESENCE = 0.15
 _RETRY_FRAMES = 15
 
 
@@ -85,7 +85,7 @@ class _Follower:
 
     def begin(self, hull: Hull) -> bool:
         """Size the body on the start pose's own frame. False if the pose is not where the person is."""
-        if presence(self.search) < _SURE_PRESENCE:
+        if presence(self.search) < SURE_PRESENCE:
             return False
         self._resize(hull, 1.0)
         if "colour" in self._method.cues:
@@ -104,10 +104,10 @@ class _Follower:
             self._run_stages()
         self._frame += 1
         before = search.past
-        if after_gap or (presence(search) < _SURE_PRESENCE and self._frame >= self._next_retry):
+        if after_gap or (presence(search) < SURE_PRESENCE and self._frame >= self._next_retry):
             self._next_retry = self._frame + _RETRY_FRAMES
             self._ledger.run(lambda search: find_again(search, self._start_pose, hull.centre), search, "find_again")
-        if presence(search) < (_SURE_PRESENCE if after_gap else _LEAST_PRESENCE):
+        if presence(search) < (SURE_PRESENCE if after_gap else _LEAST_PRESENCE):
             return False
         search.past = [search.pose] if after_gap or search.past is not before else [before[-1], search.pose]
         if self._frame in _SIZING_FRAMES:

@@ -10,6 +10,8 @@ from posefold.manifolds.action import PLACES
 from posefold.trackers.free_search import FreeLimbs, PlaceBody
 from posefold.trackers.search import Search
 
+# With this much `presence`, a body is surely on the person.
+SURE_PRESENCE = 0.4
 _HEADINGS = 8
 _PHASES = 8
 # A fresh start may face the wrong way, so it must win clearly.

@@ -110,11 +110,16 @@ class _Follower:
     def finish(self) -> None:
         """End the stretch. Its last poses are no results if nothing bore them out."""
         unseen = self._vigil.unseen_frames
-        if self._following and unseen > self._watch.lead + 1:
+        if self._following and self._has_lapsed:
             self.estimates[-unseen:] = [None] * unseen
         elif self.solver:
             self._review_the_opening(self.solver, final=True)
         self._following, self._opening, self._absent_frames = False, None, 0
+
+    @property
+    def _has_lapsed(self) -> bool:
+        """Whether the body has gone unseen for longer than keypoints take to arrive."""
+        return self._vigil.unseen_frames > self._watch.lead + 1
 
     def _frames(self, seconds: float) -> int:
         return max(1, round(seconds * self._fps))
@@ -170,7 +175,7 @@ class _Follower:
             vigil.silent_calls, found = 0, self._search(effort=0)
         elif vigil.alarms >= _ALARMS_TO_RESTART:
             vigil.alarms, found = 0, person_near(self._watch, self.solver.predict())
-        if found and vigil.unseen_frames > self._watch.lead + 1:
+        if found and self._has_lapsed:
             self.finish()
             self._begin(found.pose, self.solver.search.body.lengths)
         elif found:

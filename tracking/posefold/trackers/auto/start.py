@@ -14,14 +14,13 @@ from posefold.manifolds.action import Action
 from posefold.observe.hull_score import HullScore
 from posefold.observe.triangulation import places_of_people, triangulate
 from posefold.trackers.auto.watch import Watch
-from posefold.trackers.recovery import find_again, presence
+from posefold.trackers.recovery import SURE_PRESENCE, find_again, presence
 from posefold.trackers.search import Search
 
 _USUAL_HEIGHT_MM = 1720
 _HUMAN_HEIGHT_MM = (800, 2400)
 _MOST_PLACES = 3
 _AGREEING_MISS_MM = 90
-_LEAST_PRESENCE = 0.4
 
 
 class Found(NamedTuple):
@@ -76,7 +75,7 @@ def people_by_hull(watch: Watch, up: Array, actions: list[Action], fps: float) -
         searches.append(Search(body, actions, fps, np.random.default_rng(0), score, upright + 1e4, [upright], action))
         find_again(searches[-1], upright, centre)
     best = max(searches, key=lambda search: search.value)
-    if presence(best) > _LEAST_PRESENCE:
+    if presence(best) > SURE_PRESENCE:
         yield Found(best.pose, height, facing_known=False)
 
 
