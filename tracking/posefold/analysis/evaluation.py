@@ -1,17 +1,19 @@
 """The error of a motion against a reference (the thesis, equation 3.5). Gaps in either are left out."""
 
 from collections import Counter
+from math import isnan
 from typing import Any
 
 import numpy as np
 
+from posefold.analysis.true_trajectory import true_trajectory
 from posefold.arrays import Array
-from posefold.body.skeleton import JOINTS, LEFT_HIP, PELVIS, RIGHT_HIP, THORAX
+from posefold.body.heading import Z_UP, body_axes, body_centred, usual_up
+from posefold.body.skeleton import JOINTS, PELVIS, THORAX
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION, Label
 from posefold.formats.motion import Motion
 from posefold.formats.track import Track
-from posefold.geometry.rotations import nearest_axis, normalised
 
 _LOWER_BODY = np.array([name.endswith(("pelvis", "hip", "knee", "ankle")) for name in JOINTS])
 
@@ -22,12 +24,16 @@ def evaluate(
     """Mean joint errors in millimetres, ready for JSON. The reference is read at the result's times.
 
     `frames` and `labels` count the sequence's frames. Errors by action go by the labels or, without any, by the
-    recognised actions.
+    recognised actions. A run of the torus has no place in the room, so all its errors are body-centred.
     """
     motion = result.motion if isinstance(result, Track) else result
     numbers = motion.first_frame + np.arange(len(motion.joints))
     chosen = (numbers >= (frames.start or 0)) & (numbers < (frames.stop or np.inf))
     found, truth, numbers = motion.joints[chosen], reference.at(motion.times[chosen]), numbers[chosen]
+    on_torus = {}
+    if isinstance(result, Track) and result.trajectory:
+        on_torus = _torus_errors(result, truth, np.flatnonzero(chosen))
+        found, truth = _both_centred(found, truth, Z_UP, usual_up(truth))
     errors = np.linalg.norm(found - truth, axis=2)
     if np.isnan(errors).all():
         raise InputError("The motion and the reference have no frame in common. Check that they are of the same take.")
@@ -37,6 +43,7 @@ def evaluate(
         labelled[(numbers >= label.first) & (numbers <= label.last)] = label.action.casefold()
     groups = labelled if labels else named
 
+    up = usual_up(truth)
     by_frame = [_mean(frame) for frame in errors]
     report = {
         "first_frame": int(numbers[0]),
@@ -45,11 +52,12 @@ def evaluate(
         "mean_mm": _mean(errors),
         "worst_frame_mm": max(error for error in by_frame if error is not None),
         "no_offset_mm": _error_without_offsets(found, truth),
-        "body_centred_mm": _body_centred_error(found, truth),
+        "body_centred_mm": _mean(np.linalg.norm(np.subtract(*_both_centred(found, truth, up, up)), axis=2)),
         "by_half_mm": {"upper": _mean(errors[:, ~_LOWER_BODY]), "lower": _mean(errors[:, _LOWER_BODY])},
         "by_joint_mm": {name: _mean(joint) for name, joint in zip(JOINTS, errors.T, strict=True)},
         "by_action_mm": {action: _mean(errors[groups == action]) for action in sorted(set(groups) - {""})},
         "by_frame_mm": by_frame,
+        **on_torus,
     }
     if isinstance(result, Track):
         report["evaluations_per_frame"] = result.record.get("evaluations_per_frame")
@@ -62,29 +70,39 @@ def _mean(values: Array) -> float | None:
     return round(float(known.mean()), 2) if known.size else None
 
 
-def _in_body_axes(vectors: Array, poses: Array, up: Array) -> Array:
-    """Each frame's vectors as (forward, left, up), facing as that frame's hips do."""
-    up = np.broadcast_to(normalised(up), poses[:, 0].shape)
-    forward = normalised(np.cross(poses[:, LEFT_HIP] - poses[:, RIGHT_HIP], up))
-    return vectors @ np.stack([forward, np.cross(up, forward), up], axis=2)
-
-
-def _known_mean(values: Array, axis: int) -> Array:
-    return np.nansum(values, axis, keepdims=True) / np.maximum(np.isfinite(values).sum(axis, keepdims=True), 1)
-
-
 def _error_without_offsets(found: Array, truth: Array) -> float | None:
     """Two systems rarely define a joint's centre alike, so each one's constant miss in the trunk's axes is removed."""
-    misses = _in_body_axes(found - truth, truth, truth[:, THORAX] - truth[:, PELVIS])
-    return _mean(np.linalg.norm(misses - _known_mean(misses, 0), axis=2))
+    misses = (found - truth) @ body_axes(truth, truth[:, THORAX] - truth[:, PELVIS])
+    offsets = np.nansum(misses, axis=0) / np.maximum(np.isfinite(misses).sum(axis=0), 1)
+    return _mean(np.linalg.norm(misses - offsets, axis=2))
 
 
-def _body_centred_error(found: Array, truth: Array) -> float | None:
+def _both_centred(found: Array, truth: Array, found_up: Array, true_up: Array) -> tuple[Array, Array]:
     """With each pose's own position and heading removed."""
-    up = nearest_axis(np.nansum(truth[:, THORAX] - truth[:, PELVIS], axis=0))
     gaps = 0 * (found + truth)  # so that both are centred on the same joints
-    centred = [_in_body_axes(poses - _known_mean(poses + gaps, 1), poses, up) for poses in (found, truth)]
-    return _mean(np.linalg.norm(centred[0] - centred[1], axis=2))
+    return body_centred(found + gaps, found_up), body_centred(truth + gaps, true_up)
+
+
+def _torus_errors(result: Track, truth: Array, frames: Array) -> dict[str, Any]:
+    """The view needs the camera's place, and is left out without a calibration."""
+    assert result.trajectory
+    centre = result.record.get("camera_centre_mm")
+    view, phase = true_trajectory(truth, result.trajectory, frames, result.motion.fps, centre and np.array(centre))
+    phase_errors = np.abs((result.trajectory.phase[frames] - phase + 0.5) % 1 - 0.5) * 100
+    view_errors = np.abs((result.trajectory.view_deg[frames] - view + 180) % 360 - 180)
+    report = {"phase_pct": _mean(phase_errors), "by_frame_phase_pct": listed(phase_errors), "true_phase": listed(phase)}
+    if centre is None:
+        return report
+    return report | {
+        "view_deg": _mean(view_errors),
+        "by_frame_view_deg": listed(view_errors),
+        "true_view_deg": listed(view),
+    }
+
+
+def listed(values: Array) -> list[float | None]:
+    """For JSON, which has no NaN."""
+    return [None if isnan(value) else value for value in values.round(4).tolist()]
 
 
 def _recognition(named: Array, labelled: Array) -> dict[str, Any]:

@@ -45,6 +45,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         if errors:
             yield f"\n{title}, mm"
             yield from (f"  {name:16}" + ("      -" if mm is None else f"{mm:7.1f}") for name, mm in errors.items())
+    if report.get("phase_pct") is not None:
+        view = "" if report.get("view_deg") is None else f", and the view by {report['view_deg']:.1f} degrees"
+        yield f"\nAll errors are body-centred. The phase is off by {report['phase_pct']:.1f}% of a cycle{view}."
     if report.get("action_pct") is not None:
         yield f"\nActions: {report['action_pct']:.1f}% right. Rows are true, columns recognised."
         columns = sorted({said for row in report["confusion"].values() for said in row})

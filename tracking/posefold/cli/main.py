@@ -14,7 +14,7 @@ from posefold.errors import InputError
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Markerless 3D motion capture from a few calibrated cameras.",
+        help="Markerless 3D motion capture from a few cameras.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -2,6 +2,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Annotated, Any
 
 import typer
@@ -13,11 +14,13 @@ from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_met
 
 
 def track(
-    sequence: Annotated[Path, typer.Argument(help="A folder with a calibration and videos/ or masks/.")],
+    sequence: Annotated[
+        Path, typer.Argument(help="A sequence folder, or one video.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for joints.trc, frames.csv and run.json.")],
     method: Annotated[str, typer.Option(help=f"One of {', '.join(installed_methods())}.")] = DEFAULT_METHOD,
     action: Annotated[
-        list[str] | None, typer.Option(help="A built-in action, or a file from `train`. Repeat it for auto and hms-ma.")
+        list[str] | None, typer.Option(help="A built-in action, or a file from `train`. Repeat it to offer several.")
     ] = None,
     start_pose: Annotated[
         Path | None, typer.Option(help="A motion file with the first pose.  [default: found]")
@@ -53,6 +56,10 @@ def track(
     result.save(out)
     for warning in result.record["warnings"]:
         print(f"Warning: {warning}", file=sys.stderr)
+    for name, strides in result.record.get("strides", {}).items():
+        times = strides["stride_times_s"]
+        typical = f", {median(times):.2f} s a stride (the median of {len(times)})" if times else ""
+        print(f"{name}: {strides['cadence_steps_per_min']:.0f} steps a minute{typical}")
     print(f"Tracked {len(result.actions)} frames in {sum(result.record['seconds'].values()):.1f} s, into {out}")
 
 

@@ -1,7 +1,7 @@
-"""A sequence folder: a calibration, and each camera's footage paired with it by name."""
+"""A sequence folder: each camera's footage, paired by name with the calibration if there is one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,10 +45,14 @@ class View:
 
 @dataclass(frozen=True)
 class Sequence:
+    """Unless it is `calibrated`, its cameras are stand-ins that tell only their pictures' names and sizes."""
+
     path: Path
     views: list[View]
     fps: float
     warnings: list[str]
+    calibrated: bool = True
+    unused_cameras: list[Camera] = field(default_factory=list)
 
     @property
     def cameras(self) -> list[Camera]:
@@ -61,40 +65,49 @@ class Sequence:
 
 
 def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | None = None) -> Sequence:
-    """Check a folder and pair its entries; only each file's first picture is decoded.
+    """Check a folder and pair its entries; only each file's first picture is decoded. A lone video will do, too.
 
     `cameras` picks some by name. `fps` replaces the videos' own rate, and is needed where there are only images.
     """
-    if not path.is_dir():
-        raise InputError(f"{path}: is not a folder. Give the folder that holds the calibration and videos/.")
-    calibration = find_calibration(path)
-    calibrated = {camera.name.casefold(): camera for camera in read_calibration(calibration)}
-    videos, masks, backgrounds, keypoints = (_by_camera(path, kind, calibrated) for kind in _FOOTAGE_FOLDERS)
+    if not path.exists():
+        raise InputError(f"{path}: does not exist. Give a video, or the folder that holds the calibration and videos/.")
+    calibration = _find_calibration(path) if path.is_dir() else None
+    calibrated = {camera.name.casefold(): camera for camera in read_calibration(calibration)} if calibration else {}
+    videos, masks, backgrounds, keypoints = (
+        (_by_camera(path, kind, calibrated) for kind in _FOOTAGE_FOLDERS)
+        if path.is_dir()
+        else ({path.stem.casefold(): path}, {}, {}, {})
+    )
     filmed = videos | masks
     known = ", ".join(camera.name for camera in calibrated.values())
     if not filmed:
-        raise InputError(f"{path}: has no footage. Put a file for each camera ({known}) in videos/ or masks/.")
+        each = f"each camera ({known})" if known else "each camera"
+        raise InputError(f"{path}: has no footage. Put a file for {each} in videos/ or masks/.")
     for name in cameras:
         if name.casefold() not in filmed:
             raise InputError(f"{path}: has no footage for a camera named {name}. Choose from {', '.join(filmed)}.")
     chosen = {name.casefold() for name in cameras} or set(filmed)
-    for name in sorted(chosen - calibrated.keys()):
-        raise InputError(f"{filmed[name]}: {calibration.name} has no camera of this name. Rename it to one of {known}.")
-    if not 2 <= len(chosen) <= MOST_CAMERAS:
-        raise InputError(f"{path}: tracking needs 2 to {MOST_CAMERAS} cameras, not {len(chosen)}. Change the set.")
+    if calibration and (unknown := sorted(chosen - calibrated.keys())):
+        raise InputError(
+            f"{filmed[unknown[0]]}: {calibration.name} has no camera of this name. Rename it to one of {known}."
+        )
+    if len(chosen) > MOST_CAMERAS:
+        raise InputError(f"{path}: has {len(chosen)} cameras, over the limit of {MOST_CAMERAS}. Choose fewer.")
 
     warnings: list[str] = []
     views = []
-    for name, camera in calibrated.items():
+    for name in calibrated or filmed:
         if name in chosen:
             video, mask, background = (
                 open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds)
             )
             ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
+            camera = calibrated.get(name) or _stand_in_camera(video or mask)
             views.append(_sized_view(View(camera, video, mask, background, ready), warnings))
         elif not cameras:
-            warnings.append(f"Camera {camera.name} is calibrated but has no footage, and is left out.")
-    sequence = Sequence(path, views, _frame_rate(path, views, fps), warnings)
+            warnings.append(f"Camera {calibrated[name].name} is calibrated but has no footage, and is left out.")
+    unused = [camera for name, camera in calibrated.items() if name not in chosen]
+    sequence = Sequence(path, views, _frame_rate(path, views, fps), warnings, calibration is not None, unused)
     longest = max((footage for view in views for footage in view.streams), key=lambda footage: footage.frame_count)
     if longest.frame_count > sequence.frame_count + 1:
         warnings.append(
@@ -104,12 +117,19 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
     return sequence
 
 
-def find_calibration(folder: Path) -> Path:
+def _find_calibration(folder: Path) -> Path | None:
     found = _entries_named(folder, "calibration")
-    if len(found) != 1:
-        problem = f"several calibrations ({', '.join(entry.name for entry in found)})" if found else "no calibration"
-        raise InputError(f"{folder}: has {problem}. It needs one calibration.toml, or a calibration/ folder.")
-    return found[0]
+    if len(found) > 1:
+        names = ", ".join(entry.name for entry in found)
+        raise InputError(f"{folder}: has several calibrations ({names}). Keep one file, or a calibration/ folder.")
+    return found[0] if found else None
+
+
+def _stand_in_camera(footage: Footage | None) -> Camera:
+    """A level pinhole with an ordinary lens, named after its footage."""
+    assert footage is not None
+    name = footage.path.name if footage.path.is_dir() else footage.path.stem
+    return Camera.looking_at(name, np.zeros(3), np.eye(3)[1], size=footage.size, focal_px=1.2 * max(footage.size))
 
 
 def find_reference(folder: Path) -> Path | None:

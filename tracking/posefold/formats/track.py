@@ -3,6 +3,7 @@
 import csv
 import json
 from dataclasses import dataclass
+from math import isnan
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from posefold.body.skeleton import JOINTS
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
 from posefold.formats.text import parsing, read_text
+from posefold.formats.trajectory import TRAJECTORY_FILE, Trajectory
 from posefold.formats.trc import read_trc, write_trc
 
 FORMAT_VERSION = 1
@@ -24,7 +26,8 @@ _JOINT_COLUMNS = [f"{joint}_confidence" for joint in JOINTS]
 class Track:
     """`actions` and `confidence` have one entry a frame; in a gap they are "" and 0. `record` is run.json.
 
-    `joint_confidence` is (frames, 15), from the methods that have one.
+    `joint_confidence` is (frames, 15), from the methods that have one. With a `trajectory`, the poses are a cycle's
+    own, body-centred, and were not measured.
     """
 
     motion: Motion
@@ -32,20 +35,25 @@ class Track:
     confidence: Array
     record: dict[str, Any]
     joint_confidence: Array | None = None
+    trajectory: Trajectory | None = None
 
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         write_trc(folder / JOINTS_FILE, self.motion)
+        columns = {"confidence": self.confidence}
+        if self.joint_confidence is not None:
+            columns |= zip(_JOINT_COLUMNS, self.joint_confidence.T, strict=True)
+        if self.trajectory:
+            self.trajectory.save(folder)
+            columns["phase"] = self.trajectory.phase.round(3) % 1
+            columns["view_deg"] = self.trajectory.view_deg.round(3) % 360
         with (folder / FRAMES_FILE).open("w", newline="", encoding="utf-8") as file:
             table = csv.writer(file)
-            by_joint = np.empty((len(self.actions), 0)) if self.joint_confidence is None else self.joint_confidence
-            table.writerow(["frame", "time_s", "action", "confidence", *_JOINT_COLUMNS[: by_joint.shape[1]]])
-            rows = zip(
-                self.motion.times, self.actions, np.column_stack([self.confidence, by_joint]).tolist(), strict=True
-            )
-            for frame, (time, action, confidences) in enumerate(rows, self.motion.first_frame):
-                table.writerow([frame, f"{time:.6f}", action, *(f"{value:.3f}" for value in confidences)])
+            table.writerow(["frame", "time_s", "action", *columns])
+            rows = zip(self.motion.times, self.actions, np.column_stack(list(columns.values())).tolist(), strict=True)
+            for frame, (time, action, values) in enumerate(rows, self.motion.first_frame):
+                table.writerow([frame, f"{time:.6f}", action, *("" if isnan(v) else f"{v:.3f}" for v in values)])
         record = {"format_version": FORMAT_VERSION, **self.record}
         (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
@@ -67,4 +75,6 @@ class Track:
                 if _JOINT_COLUMNS[0] in rows[0]
                 else None
             )
-            return cls(motion, [row["action"] for row in rows], confidence, record, by_joint)
+        with parsing(folder / TRAJECTORY_FILE, "trajectory"):
+            trajectory = Trajectory.load(folder) if "phase" in rows[0] else None
+        return cls(motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory)

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import Bone
+from posefold.body.heading import body_centred
+from posefold.body.skeleton import JOINTS, Bone
 from posefold.errors import InputError
 from posefold.geometry.rotations import normalised
 from posefold.manifolds.hierarchy import NODES, WHOLE_BODY, Node
 from posefold.manifolds.rbf import RbfNetwork
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PLACES = 96
 BUILT_IN_FOLDER = Path(__file__).with_name("actions")
 ACTION_NAME = re.compile(r"\w[\w -]{0,59}")
@@ -52,13 +53,17 @@ class Manifold:
 
 @dataclass(frozen=True, eq=False)
 class Action:
-    """`seconds` is how long one repetition usually takes; `spread` is each bone's RMS angle from the manifold."""
+    """`seconds` is how long one repetition usually takes; `spread` is each bone's RMS angle from the manifold.
+
+    `poses` is the performers' mean pose at each place, (PLACES, 15, 3): body-centred, with a steady heading.
+    """
 
     name: str
     cyclic: bool
     seconds: float
     spread: Array
     manifolds: dict[str, Manifold]
+    poses: Array
 
     @property
     def whole_body(self) -> Manifold:
@@ -69,7 +74,7 @@ class Action:
         return places % PLACES if self.cyclic else np.minimum(np.maximum(places, 0), PLACES - 1)
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Array] = {"spread": self.spread}
+        arrays: dict[str, Array] = {"spread": self.spread, "poses": self.poses}
         for name, manifold in self.manifolds.items():
             arrays[f"{name}.curve"] = manifold.curve
             for way, network in (("embed", manifold.embed), ("rebuild", manifold.rebuild)):
@@ -127,9 +132,19 @@ def _unpacked(stored: dict[str, Array]) -> Action:
         for node in NODES
     }
     spread = stored["spread"].astype(float).reshape(len(Bone))
-    action = Action(str(stored["name"]), bool(stored["cyclic"]), float(stored["seconds"]), spread, manifolds)
+    poses = stored["poses"] if "poses" in stored else _poses_of_an_average_adult(manifolds[WHOLE_BODY.name])
+    poses = poses.astype(float).reshape(PLACES, len(JOINTS), 3)
+    action = Action(str(stored["name"]), bool(stored["cyclic"]), float(stored["seconds"]), spread, manifolds, poses)
     # Kernels do not check what they are given, so both mappings are tried here.
-    tried = [spread, *(manifold.point_of(manifold.directions.mean(axis=0)) for manifold in manifolds.values())]
+    tried = [spread, poses.ravel()]
+    tried += [manifold.point_of(manifold.directions.mean(axis=0)) for manifold in manifolds.values()]
     if not (ACTION_NAME.fullmatch(action.name) and action.seconds > 0 and np.isfinite(np.concatenate(tried)).all()):
         raise ValueError("its name or its numbers are damaged")
     return action
+
+
+def _poses_of_an_average_adult(whole_body: Manifold) -> Array:
+    """Format 1 holds the bones' directions alone."""
+    from posefold.body.proportions import average_lengths, poses_from  # brings in numba
+
+    return body_centred(poses_from(whole_body.directions, average_lengths(1720)), steady=True)

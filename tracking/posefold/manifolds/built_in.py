@@ -9,7 +9,9 @@ from pathlib import Path
 
 from posefold.formats.labels import read_labels
 from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.manifolds import torus
 from posefold.manifolds.action import BUILT_IN_FOLDER, Action
+from posefold.manifolds.torus_training import learn_torus
 from posefold.manifolds.training import train
 
 
@@ -27,4 +29,6 @@ def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
 if __name__ == "__main__":
     for action in learn_built_in(Path(sys.argv[1])):
         action.save(BUILT_IN_FOLDER / f"{action.name}.npz")
+        if action.cyclic:
+            learn_torus(action).save(torus.BUILT_IN_FOLDER / f"{action.name}.npz")
         print(f"{action.name}: {action.seconds:.2f} s a repetition")

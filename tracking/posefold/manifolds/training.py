@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION, Label
@@ -49,7 +50,7 @@ def train(
             "cycle (for gait, two steps), or set the kind to one-off."
         )
     phases = warping.align(features, repetition, cyclic=cyclic)
-    return learn(name, poses, phases, cyclic=cyclic, seconds=len(repetition) / TRAINING_FPS)
+    return learn(name, trials, phases, cyclic=cyclic, seconds=len(repetition) / TRAINING_FPS)
 
 
 def _typical_repetition(trials: list[Array], kind: Kind, *, labelled: bool) -> tuple[Array | None, bool]:
@@ -80,7 +81,7 @@ def _of_median_length(trials: list[Array]) -> Array:
 
 
 def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: bool, seconds: float) -> Action:
-    """From trials of bone directions (frames, 12, 3) and their phases.
+    """From trials of poses (frames, 15, 3) and their phases.
 
     Every level takes its neighbours from the whole body's warping. A lone segment passes each angle twice a cycle,
     and would fold its ring flat; this way a place means the same moment on every manifold.
@@ -89,7 +90,8 @@ def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: 
     stretch_of_frame = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials]) + np.isnan(phases).cumsum()
     used = np.flatnonzero(np.isfinite(phases))
     used = used[:: -(-len(used) // _MOST_EMBEDDED_FRAMES)]
-    directions, phases = np.concatenate(trials)[used], phases[used]
+    poses = np.concatenate([body_centred(trial, usual_up(trial), steady=True) for trial in trials])[used]
+    directions, phases = directions_of(poses), phases[used]
     graphs = [
         tle.adjacent_pairs(stretch_of_frame[used]),
         tle.repetition_pairs(phases, cyclic=cyclic, rng=np.random.default_rng(0)),
@@ -97,7 +99,8 @@ def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: 
     manifolds = {node.name: _manifold(node, directions, phases, graphs, cyclic) for node in NODES}
     places = np.rint(phases * (PLACES if cyclic else PLACES - 1)).astype(int) % PLACES
     spread = np.sqrt(((directions - manifolds["body"].directions[places]) ** 2).sum(axis=2).mean(axis=0))
-    return Action(name, cyclic, seconds, spread, manifolds)
+    mean_poses = warping.mean_by_phase(poses.reshape(len(poses), -1), phases, PLACES, cyclic=cyclic)
+    return Action(name, cyclic, seconds, spread, manifolds, mean_poses.reshape(PLACES, -1, 3))
 
 
 def _manifold(node: Node, directions: Array, phases: Array, graphs: list[Array], cyclic: bool) -> Manifold:

@@ -21,7 +21,8 @@ _SHADOW_ON_GREY, _SHADOW_ON_COLOUR = 0.75, 0.4
 # Keeps the ratio of brightnesses steady in the dark.
 _BLACK_LEVEL = 12.0
 _NOISE_STEPS = 16
-_NO_GAIN = np.ones(3)
+_GAIN_GRID = 16
+NO_GAIN = np.ones(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,14 @@ class Background:
         """The model of every `step`-th pixel."""
         return type(self)(np.ascontiguousarray(self.planes[:, ::step, ::step]))
 
-    def foreground(self, picture: Array, box: Box, gain: Array = _NO_GAIN) -> Array:
+    def gain_of(self, picture: Array) -> Array:
+        """How many times as bright as the model's each of the picture's channels is."""
+        usual = self.planes[:3, ::_GAIN_GRID, ::_GAIN_GRID].reshape(3, -1)
+        seen = picture[::_GAIN_GRID, ::_GAIN_GRID].reshape(-1, 3).T
+        ratios = (seen + np.float32(2)) / (usual + np.float32(2))
+        return np.partition(ratios, ratios.shape[1] // 2, axis=1)[:, ratios.shape[1] // 2].astype(float)
+
+    def foreground(self, picture: Array, box: Box, gain: Array = NO_GAIN) -> Array:
         """A mask of 0 and 255 for a box in a picture whose channels are `gain` times as bright as the model's.
 
         A pixel that is darker but keeps the scene's colour is a shadow (Horprasert, Harwood and Davis's model).

@@ -25,6 +25,7 @@ _LEAST_DETECTION = 0.3
 _MOST_PEOPLE = 4
 # The two ears, then our joints from the left shoulder to the right ankle.
 _LANDMARKS = [7, 8, 11, 13, 15, 12, 14, 16, 23, 25, 27, 24, 26, 28]
+HIPS = [_LANDMARKS.index(23), _LANDMARKS.index(24)]
 _interpreters = threading.local()
 _stderr_lock = threading.Lock()
 

@@ -7,7 +7,6 @@ from posefold.arrays import Array
 from posefold.observe.background import Background, Box
 from posefold.observe.silhouette import COARSE_STEP, thinned
 
-_GAIN_GRID = 16
 # Outside this change in brightness, the camera is covered or blinded.
 _USABLE_GAIN = (0.45, 2.2)
 _LEAST_CHANGED_SHARE = 0.002
@@ -26,13 +25,10 @@ class LiveBackground:
 
     def follow_light(self, picture: Array) -> None:
         """Measure the light, or the exposure, against the model's. It may show the camera not to be `usable`."""
-        usual = self.model.planes[:3, ::_GAIN_GRID, ::_GAIN_GRID].reshape(3, -1)
-        seen = picture[::_GAIN_GRID, ::_GAIN_GRID].reshape(-1, 3).T
-        ratios = (seen + np.float32(2)) / (usual + np.float32(2))
-        gain = np.partition(ratios, ratios.shape[1] // 2, axis=1)[:, ratios.shape[1] // 2]
+        gain = self.model.gain_of(picture)
         self.usable = bool(_USABLE_GAIN[0] < gain[1] < _USABLE_GAIN[1])
         if self.usable:
-            self._gain = gain.astype(float)
+            self._gain = gain
 
     def foreground(self, picture: Array, box: Box) -> Array:
         return self.model.foreground(picture, box, self._gain)

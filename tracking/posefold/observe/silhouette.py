@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import cv2
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.observe.background import Background, Box
+from posefold.observe.background import NO_GAIN, Background, Box
 
 # The person is found on a coarse grid first, so that only their surroundings are worked in full.
 COARSE_STEP = 4
@@ -42,8 +43,8 @@ class BackgroundSubtractor:
         self._fine = background
         self._coarse = background.thinned(COARSE_STEP)
 
-    def silhouette(self, picture: Array) -> Silhouette | None:
-        return _find(picture, self._coarse.foreground, self._fine.foreground)
+    def silhouette(self, picture: Array, gain: Array = NO_GAIN) -> Silhouette | None:
+        return _find(picture, partial(self._coarse.foreground, gain=gain), partial(self._fine.foreground, gain=gain))
 
 
 def mask_level(mask: Array) -> int:

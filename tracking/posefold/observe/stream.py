@@ -18,7 +18,7 @@ from posefold.observe.silhouette import BackgroundSubtractor, Silhouette, silhou
 # At this size a pixel is about 5 mm of a person who fills half of the picture; more only costs time.
 _LONGEST_SIDE_PX = 960
 _EMPTY_CLIP_SAMPLES = 5
-_FOOTAGE_SAMPLES = 21
+FOOTAGE_SAMPLES = 21
 _FRAMES_AHEAD = 48
 _GREY_CHROMA = 12
 
@@ -49,7 +49,7 @@ def working_camera(view: View) -> Camera:
 
 def background_of(view: View) -> Background:
     """From its empty clip, or else from the footage itself."""
-    source, count = (view.background, _EMPTY_CLIP_SAMPLES) if view.background else (view.footage, _FOOTAGE_SAMPLES)
+    source, count = (view.background, _EMPTY_CLIP_SAMPLES) if view.background else (view.footage, FOOTAGE_SAMPLES)
     return Background.from_samples(source.samples(working_size(view), count))
 
 

@@ -7,7 +7,7 @@ from posefold.trackers.method import Method
 
 def default_actions(method: Method) -> list[str]:
     """A method that follows no action still has `walk`, for the poses that it tries when it has lost the person."""
-    return built_in_actions() if method.uses_actions == "several" else ["walk"]
+    return {"several": built_in_actions(), "cycles": ["walk", "jog"]}.get(method.uses_actions, ["walk"])
 
 
 def check_actions(method: Method, names: list[str]) -> None:

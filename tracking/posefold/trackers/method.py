@@ -26,7 +26,7 @@ Cues = Annotated[Several[Literal["silhouette", "colour"]], Field(description="si
 
 
 class Method(BaseModel):
-    """A method's parameters, and the stages that they make.
+    """A method's parameters.
 
     The fields are the one source of the command's options and the web form. The first line of a subclass's docstring
     describes it to users. Its `thesis_settings` add to those of its bases.
@@ -34,15 +34,8 @@ class Method(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     name: ClassVar[str]
-    uses_actions: ClassVar[Literal["none", "one", "several"]] = "one"
+    uses_actions: ClassVar[Literal["none", "one", "several", "cycles"]] = "one"
     thesis_settings: ClassVar[dict[str, Any]] = {}
-
-    momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
-    smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
-
-    @abstractmethod
-    def stages(self) -> list["Stage"]:
-        """Run in order on every frame. Called once for each run, so a stage may keep state."""
 
     @classmethod
     def summary(cls) -> str:
@@ -53,7 +46,18 @@ class Method(BaseModel):
         return dict(ChainMap(*(vars(base).get("thesis_settings", {}) for base in cls.__mro__)))
 
 
-class HullMethod(Method):
+class BodyMethod(Method):
+    """A method that measures the body's joints in the room, by stages. It needs two calibrated cameras."""
+
+    momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
+    smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
+
+    @abstractmethod
+    def stages(self) -> list["Stage"]:
+        """Run in order on every frame. Called once for each run, so a stage may keep state."""
+
+
+class HullMethod(BodyMethod):
     """A method whose stages search the visual hull."""
 
     thesis_settings = {

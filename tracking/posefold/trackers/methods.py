@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from posefold.trackers.method import Cues, HullMethod, Method, Several
+from posefold.errors import InputError
+from posefold.trackers.method import BodyMethod, Cues, HullMethod, Method, Several
 
 if TYPE_CHECKING:
     from posefold.trackers.search import Stage
@@ -194,7 +195,7 @@ class Apf(HullMethod):
         return [Extrapolate(self.momentum), annealing]
 
 
-class Auto(Method):
+class Auto(BodyMethod):
     """Starts by itself, and fits the whole body to outlines and sparse keypoints, guided by the actions."""
 
     name = "auto"
@@ -220,3 +221,29 @@ class Auto(Method):
 
         naming = SelectAction(15, likeness_weight=0.2, other_radians=radians(25), every=3)
         return [naming, FollowStyle(0.003), SearchLevel(3, samples=3, spacing=6)] if self.manifolds else [naming]
+
+
+class TorusMethod(Method):
+    """Finds the view and the phase of a cycle from one uncalibrated camera. The pose is a typical one, not measured."""
+
+    name = "torus"
+    uses_actions = "cycles"
+
+    particles: int = Field(600, ge=2, le=10_000, description="Particles; for apf, in each layer.")
+    dynamics: bool = Field(True, description="Move the particles at the estimated velocities, not only at random.")
+    smooth: bool = Field(True, description="Let later frames correct earlier ones.")
+    height_mm: float = Field(0, ge=0, le=2600, description="The person's height; 0 keeps that of the action.")
+
+
+def method_for(asked: Method, cameras: int, *, calibrated: bool) -> Method:
+    """The method that runs on such a rig."""
+    if not isinstance(asked, BodyMethod) or (calibrated and cameras > 1):
+        return asked
+    if cameras == 1 and isinstance(asked, Auto):
+        return TorusMethod()
+    if cameras == 1:
+        raise InputError(f"Method {asked.name} needs two calibrated cameras or more. With one, use auto or torus.")
+    raise InputError(
+        f"The sequence has no calibration, which method {asked.name} needs. Add a calibration.toml or a calibration/ "
+        "folder, or use the method torus for the phase of a walk or a jog."
+    )

@@ -1,0 +1,161 @@
+"""Measuring the body in the room from calibrated cameras, from a sequence to a Track."""
+
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from posefold.analysis.floor import find_floor
+from posefold.analysis.smoothing import smoothed
+from posefold.arrays import Array
+from posefold.body.kinematics import with_lengths
+from posefold.body.proportions import height_of
+from posefold.body.skeleton import JOINTS
+from posefold.errors import InputError
+from posefold.formats.motion import Motion
+from posefold.formats.motion_files import read_start_pose
+from posefold.formats.sequence import Sequence
+from posefold.formats.track import Track
+from posefold.manifolds.action import Action, load_action
+from posefold.observe.hull import Hull
+from posefold.observe.hull_store import HullStore
+from posefold.observe.stream import hulls
+from posefold.progress import Progress
+from posefold.trackers.action_choice import default_actions
+from posefold.trackers.auto.follower import SIZING_S, follow_person
+from posefold.trackers.hull_follower import follow_hulls
+from posefold.trackers.method import BodyMethod, HullMethod
+from posefold.trackers.methods import Auto
+from posefold.trackers.outcome import Estimate, Outcome, StartElsewhere
+
+_POOR_FIT = 0.45
+_BESIDE_MM = 400
+
+
+def follow_body(
+    sequence: Sequence,
+    method: BodyMethod,
+    actions: list[Action],
+    start_pose: Path | None,
+    frames: slice,
+    seed: int,
+    hull_cache: Path | None,
+    progress: Progress,
+) -> Track:
+    pose = read_start_pose(start_pose, frames.start / sequence.fps) if start_pose else None
+    expected = len(range(sequence.frame_count)[frames])
+
+    def report(estimates: list[Estimate | None]) -> bool:
+        progress(len(estimates), max(expected, len(estimates)))
+        return False
+
+    started = perf_counter()
+    skipped = 0
+    try:
+        if isinstance(method, Auto):
+            outcome = follow_person(sequence, method, actions, pose, frames, report)
+        else:
+            assert isinstance(method, HullMethod)
+            skipped, pose = (0, pose) if pose is not None else _own_start(sequence, frames, progress)
+            rest = slice(frames.start + skipped, frames.stop)
+            with closing(_hulls(sequence, rest, hull_cache, colour="colour" in method.cues)) as source:
+                outcome = follow_hulls(source, method, actions, pose, sequence.fps, seed, report)
+            outcome.estimates[:0] = [None] * skipped
+    except StartElsewhere as error:
+        raise _not_on_the_person(sequence, start_pose, error, frames.start + skipped + error.frame) from error
+    result = _as_track(outcome, sequence, method, frames.start)
+    observing = perf_counter() - started - sum(outcome.ledger.seconds.values())
+    return replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
+
+
+def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: bool) -> Generator[Hull | None]:
+    if cache and (store := HullStore(cache, sequence)).is_built:
+        return store.read(frames.start, frames.stop)
+    return hulls(sequence, start=frames.start, stop=frames.stop, colour=colour)
+
+
+def _not_on_the_person(sequence: Sequence, start_pose: Path | None, error: StartElsewhere, frame: int) -> InputError:
+    given = error.pose.mean(axis=0)
+    if start_pose is None or (error.seen is not None and math.dist(given, error.seen) < _BESIDE_MM):
+        return InputError(
+            f"{sequence.path}: the silhouettes do not cover the person in frame {frame}. Add a clip of the empty "
+            "scene in background/, check that any masks show the person in white, or use the method auto."
+        )
+    seen = "" if error.seen is None else f", and the cameras see someone at {tuple(map(round, error.seen))} mm"
+    return InputError(
+        f"{start_pose}: the start pose is not on the person: it is at {tuple(map(round, given))} mm{seen}. "
+        f"Give the pose of frame {frame} in the calibration's axes, or no start pose."
+    )
+
+
+def _own_start(sequence: Sequence, frames: slice, progress: Progress) -> tuple[int, Array]:
+    """The frames before the person appears, and their pose then, once `auto` has sized them."""
+
+    def is_sized(estimates: list[Estimate | None]) -> bool:
+        progress(0, sequence.frame_count)
+        latest = estimates[-round(SIZING_S * sequence.fps) - 1 :]
+        return len(estimates) > len(latest) and all(latest)
+
+    method = Auto()
+    outcome = follow_person(
+        sequence, method, [load_action(name) for name in default_actions(method)], None, frames, is_sized
+    )
+    for skipped, estimate in enumerate(outcome.estimates):
+        if estimate:
+            return skipped, estimate.pose
+    raise _nobody(sequence)
+
+
+def _nobody(sequence: Sequence) -> InputError:
+    return InputError(
+        f"{sequence.path}: nobody was found in two cameras at once. Check that the calibration belongs to these "
+        "videos, and that a whole person is in view. A clip of the empty scene in background/ helps."
+    )
+
+
+def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_frame: int) -> Track:
+    estimates, search = outcome.estimates, outcome.search
+    seen = np.array([estimate is not None for estimate in estimates])
+    found = [estimate for estimate in estimates if estimate]
+    if search is None or not found:
+        raise _nobody(sequence)
+    joints, confidence = np.full((len(seen), len(JOINTS), 3), np.nan), np.zeros(len(seen))
+    joints[seen], confidence[seen] = [e.pose for e in found], [e.confidence for e in found]
+    joints = smoothed(joints, round(method.smoothing_s * sequence.fps))
+    joints[seen] = with_lengths(joints[seen], search.body.lengths)
+    joint_confidence = None
+    if found[0].joint_confidence is not None:
+        joint_confidence = np.zeros((len(seen), len(JOINTS)))
+        joint_confidence[seen] = [estimate.joint_confidence for estimate in found]
+
+    up, floor_mm = find_floor(joints[seen], height_of(search.body.lengths))
+    evaluations = outcome.ledger.evaluations
+    record: dict[str, Any] = {
+        "cues": outcome.cues,
+        "evaluations_per_frame": round(search.evaluations / len(found), 1),
+        "evaluations_by_stage": {stage: round(count / len(found), 1) for stage, count in evaluations.items() if count},
+        "searched_pct_by_level": {
+            str(level): round(100 * search.searched[level] / offered, 1)
+            for level, offered in sorted(search.offered.items())
+        },
+        "network_calls_per_frame": round(outcome.ledger.network_calls / len(seen), 3),
+        "up": up.round(4).tolist(),
+        "floor_mm": round(floor_mm),
+        "body": {
+            "height_mm": round(height_of(search.body.lengths)),
+            "lengths_mm": search.body.lengths.round(1).tolist(),
+            "sizes_mm": search.body.sizes.round(1).tolist(),
+        },
+        "warnings": outcome.warnings,
+    }
+    if np.median(confidence[seen]) < _POOR_FIT:
+        record["warnings"].append(
+            "The body fits the footage poorly. Check the calibration, the background and the action."
+        )
+    actions = [estimate.action if estimate else "" for estimate in estimates]
+    return Track(Motion(joints, sequence.fps, first_frame), actions, confidence, record, joint_confidence)

@@ -1,0 +1,1 @@
+"""Tracking view and phase on a torus, from one camera or several uncalibrated ones."""
