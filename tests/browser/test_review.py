@@ -78,10 +78,10 @@ def test_it_plays_steps_and_plots(page, run_url):
 
 def test_a_failed_upload_says_why(page, walk):
     page.goto("/upload/")
-    page.locator("#files").set_input_files(list((walk / "videos").iterdir()))
-    page.get_by_label("Name").fill("no calibration")
+    page.locator("#files").set_input_files(walk / "calibration.toml")
+    page.get_by_label("Name").fill("no videos")
     page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_role("alert")).to_contain_text("has no calibration")
+    expect(page.get_by_role("alert")).to_contain_text("has no footage")
 
 
 def test_an_action_is_trained_and_recognised_over_a_range(page, run_url, walk):

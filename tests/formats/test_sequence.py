@@ -64,7 +64,7 @@ def test_a_playlist_cannot_reach_another_file(walk_copy):
         (lambda video: shutil.copy(video, video.with_suffix(".avi")), "footage of the same camera"),
         (lambda video: rewrite_video(video, lambda pictures: pictures, fps=30), "differ in frames a second"),
         (lambda video: rewrite_video(video, lambda pictures: [p[:, :480].copy() for p in pictures]), "480x480"),
-        (lambda video: (video.parents[1] / "calibration.toml").unlink(), "no calibration"),
+        (lambda video: (video.parents[1] / "calibration").mkdir(), "several calibrations"),
     ],
 )
 def test_mistakes_are_named(walk_copy, spoil, cause):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -142,3 +144,9 @@ def test_several_subjects_walk_round_one_ring_in_phase(shared):
         left_lead += (directions[:, Bone.LEFT_SHANK] - directions[:, Bone.RIGHT_SHANK])[:, 0]
         at_longest_step.append(points[left_lead.argmax()])
     assert np.abs(np.angle(at_longest_step / np.mean(at_longest_step))).max() < 0.05 * 2 * np.pi
+
+
+def test_a_file_of_format_1_opens_with_an_average_adults_poses():
+    old, new = load_action(Path(__file__).with_name("walk_format_1.npz")), load_action("walk")
+    assert old.whole_body.directions == pytest.approx(new.whole_body.directions, abs=0.02)
+    assert np.linalg.norm(old.poses - new.poses, axis=2).mean() < 70

@@ -40,7 +40,7 @@ django.core.management.call_command("migrate")
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.runs.forms import RunForm
 from posefold_web.teams.models import Team
-print(RunForm(Sequence(dataset=Dataset(team=Team.first()))))
+print(RunForm(Sequence(dataset=Dataset(team=Team.first()), calibration_id=1, camera_names=["a", "b"])))
 """
     form = python_with_plugin("-c", script).stdout
     assert '<option value="shaky">' in form

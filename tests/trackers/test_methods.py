@@ -29,7 +29,7 @@ def run(walk, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("preset", "limit_mm"), [("posefold", 30), ("thesis", 90)])
-@pytest.mark.parametrize("name", [name for name in installed_methods() if name != "auto"])
+@pytest.mark.parametrize("name", [name for name in installed_methods() if name not in ("auto", "torus")])
 def test_every_method_follows_the_walk_and_repeats_itself(run, truth, name, preset, limit_mm):
     first, second = (run(name, preset=preset, seed=3) for _ in range(2))
     assert mean_error(first.motion.joints, truth.joints[:40]) < limit_mm

@@ -40,7 +40,7 @@ def test_a_mistake_is_named_without_server_paths_and_can_be_mended(member, uploa
 
 
 def test_an_empty_upload_says_what_is_missing(upload):
-    assert upload({}).json()["detail"].startswith("The sequence: has no calibration")
+    assert upload({}).json()["detail"].startswith("The sequence: has no footage")
 
 
 def test_a_broken_reference_spoils_nothing_else(upload, walk_files):

@@ -25,6 +25,13 @@ def inner_kernel(function: Function) -> Function:
     return _compiled(function, forceinline=True, _nrt=False)
 
 
+def start_numba() -> None:
+    """What a process's first kernel would do, in a quarter of a second. It is start-up, and no stage's own time."""
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()
+
+
 def _compiled(function: Function, **options: Any) -> Function:
     from numba import njit  # slow to import, and most modules that want Array need no kernel
 

@@ -2,6 +2,9 @@ import { type Matrix3, Vector3 } from "three";
 import { boneColour, type CameraData, COLOURS, jointColour, matrixOf, type Pose, type ReviewData } from "./data";
 import type { Frames } from "./frames";
 
+/** Where the joints show in a proxy video, or null in a gap. */
+export type Pixels = [number, number][] | null;
+
 /** One camera's picture with the skeletons drawn into it, so that the two cannot be of different frames. */
 export class CameraView {
   readonly element = document.createElement("figure");
@@ -28,15 +31,16 @@ export class CameraView {
     this.lineWidth = Math.max(width, height) / 220;
   }
 
-  draw(found: Pose, reference: Pose): void {
+  draw(found: Pixels, reference: Pixels): void {
     this.frames.draw(this.context);
     if (reference) this.drawSkeleton(reference, 0.6 * this.lineWidth, COLOURS.reference);
     if (found) this.drawSkeleton(found, this.lineWidth);
   }
 
-  private drawSkeleton(pose: Vector3[], width: number, colour?: string): void {
+  private drawSkeleton(joints: [number, number][], width: number, colour?: string): void {
     const { context, data } = this;
-    const pixels = pose.map((joint) => this.project(joint));
+    // A canvas puts a pixel's centre at +0.5, and a calibration at the whole number.
+    const pixels = joints.map(([x, y]): [number, number] => [x + 0.5, y + 0.5]);
     context.lineWidth = width;
     for (const bone of data.bones) {
       context.strokeStyle = colour ?? boneColour(data, bone);
@@ -52,9 +56,11 @@ export class CameraView {
     });
   }
 
-  private project(point: Vector3): [number, number] {
-    const { x, y, z } = point.clone().applyMatrix3(this.rotation).add(this.translation).applyMatrix3(this.matrix);
-    // A canvas puts a pixel's centre at +0.5, and a calibration at the whole number.
-    return [x / z + 0.5, y / z + 0.5];
+  project(pose: Pose): Pixels {
+    if (!pose) return null;
+    return pose.map((joint) => {
+      const { x, y, z } = joint.clone().applyMatrix3(this.rotation).add(this.translation).applyMatrix3(this.matrix);
+      return [x / z, y / z];
+    });
   }
 }

@@ -23,6 +23,25 @@ export interface ReviewData {
   poses: string;
   actions: string;
   evaluation: string | null;
+  torus?: TorusData;
+}
+
+export interface TorusData {
+  trajectory: string;
+  pixels: string;
+  silhouettes: string;
+  figureShape: [rows: number, columns: number];
+}
+
+/** Null marks a gap. */
+export type ByFrame = (number | null)[];
+
+export interface Evaluation {
+  by_frame_mm: ByFrame;
+  by_frame_phase_pct?: ByFrame;
+  by_frame_view_deg?: ByFrame;
+  true_phase?: ByFrame;
+  true_view_deg?: ByFrame;
 }
 
 /** Joint positions in millimetres, or null in a gap. */
@@ -45,8 +64,8 @@ export function matrixOf(rows: Rows): Matrix3 {
   return new Matrix3().fromArray(rows.flat()).transpose();
 }
 
-export async function download(url: string): Promise<Response> {
-  const response = await fetch(url);
+export async function download(url: string, headers?: HeadersInit): Promise<Response> {
+  const response = await fetch(url, { headers });
   if (!response.ok) throw new Error(`The server answered ${response.status} for ${url}.`);
   return response;
 }

@@ -1,5 +1,4 @@
 import * as THREE from "three";
-import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import {
   boneColour,
   type CameraData,
@@ -10,6 +9,7 @@ import {
   type Poses,
   type ReviewData,
 } from "./data";
+import { Orbit } from "./orbit";
 
 const Y = new THREE.Vector3(0, 1, 0);
 const ANKLE_HEIGHT_MM = 80;
@@ -17,10 +17,8 @@ const FRUSTUM_DEPTH_MM = 450;
 
 /** The orbiting view. `world` holds everything in the calibration's axes, and is turned so that up is three's Y. */
 export class Scene {
-  private readonly renderer = new THREE.WebGLRenderer({ antialias: true, alpha: true });
-  private readonly scene = new THREE.Scene();
+  private readonly orbit: Orbit;
   private readonly world = new THREE.Group();
-  private readonly eye = new THREE.PerspectiveCamera(35, 1, 50, 200_000);
   private readonly found: Skeleton;
   private readonly reference: Skeleton;
 
@@ -30,40 +28,22 @@ export class Scene {
     this.reference.renderOrder = 1; // it lies inside the thicker skeleton wherever the two agree
     this.world.quaternion.setFromUnitVectors(new THREE.Vector3(...data.up), Y);
     this.world.add(this.found, this.reference);
-    for (const camera of data.cameras) this.world.add(cameraMarker(camera));
+    // The torus's poses are centred on the body, and have no place among the cameras.
+    for (const camera of data.torus ? [] : data.cameras) this.world.add(cameraMarker(camera));
 
     const { centre, floor } = this.extent(poses);
-    const grid = new THREE.GridHelper(10_000, 20, 0x4a5568, 0x2b3340);
+    const grid = new THREE.GridHelper(data.torus ? 2000 : 10_000, data.torus ? 4 : 20, 0x4a5568, 0x2b3340);
     grid.position.set(centre.x, floor, centre.z);
-    this.scene.add(this.world, grid);
-
-    const controls = new OrbitControls(this.eye, this.renderer.domElement);
-    controls.target.copy(centre).y += 300;
     const reach = new THREE.Box3().setFromObject(this.world).getSize(new THREE.Vector3()).length();
-    this.eye.position
-      .set(0.5, 0.35, 0.8)
-      .multiplyScalar(Math.max(1.1 * reach, 7000))
-      .add(centre);
-    controls.update();
-    controls.addEventListener("change", () => this.render());
-    container.prepend(this.renderer.domElement);
-    this.renderer.setPixelRatio(devicePixelRatio);
-    new ResizeObserver(() => {
-      this.renderer.setSize(container.clientWidth, container.clientHeight, false);
-      this.eye.aspect = container.clientWidth / container.clientHeight;
-      this.eye.updateProjectionMatrix();
-      this.render();
-    }).observe(container);
+    const eyeOffset = new THREE.Vector3(0.5, 0.3, 0.8).multiplyScalar(data.torus ? 3700 : Math.max(1.1 * reach, 7000));
+    this.orbit = new Orbit(container, centre.setY(centre.y + (data.torus ? 0 : 300)), eyeOffset);
+    this.orbit.scene.add(this.world, grid);
   }
 
   draw(found: Pose, reference: Pose): void {
     this.found.pose(found);
     this.reference.pose(reference);
-    this.render();
-  }
-
-  private render(): void {
-    this.renderer.render(this.scene, this.eye);
+    this.orbit.render();
   }
 
   /** The middle of the motion, and the height of the floor under the usual lowest joint. */
@@ -138,7 +118,7 @@ function cameraMarker(camera: CameraData): THREE.Object3D {
   return lines.add(name);
 }
 
-function label(text: string): THREE.Sprite {
+export function label(text: string, width = 0.16): THREE.Sprite {
   const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 48 });
   const context = canvas.getContext("2d") as CanvasRenderingContext2D;
   Object.assign(context, { font: "32px sans-serif", fillStyle: "#c5ccd6", textAlign: "center" });
@@ -146,7 +126,7 @@ function label(text: string): THREE.Sprite {
   const sprite = new THREE.Sprite(
     new THREE.SpriteMaterial({ map: new THREE.CanvasTexture(canvas), sizeAttenuation: false }),
   );
-  sprite.scale.set(0.16, 0.03, 1);
+  sprite.scale.set(width, (width * canvas.height) / canvas.width, 1);
   sprite.center.set(0.5, -0.2);
   return sprite;
 }

@@ -4,6 +4,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 
+from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
 from posefold_web.jobs.models import Job, Status
 from posefold_web.teams.models import Team, TeamData
 
@@ -30,6 +31,12 @@ class TrainedAction(TeamData):
     @classmethod
     def ready(cls, team: Team) -> "models.QuerySet[TrainedAction]":
         return cls.objects.filter(team=team, job__status=Status.DONE)
+
+    @classmethod
+    def names_for(cls, team: Team, *, only_cycles: bool = False) -> list[str]:
+        """Of the built-in actions and the team's own."""
+        own = cls.ready(team).filter(cyclic=True) if only_cycles else cls.ready(team)
+        return [*(BUILT_IN_CYCLES if only_cycles else built_in_actions()), *own.values_list("name", flat=True)]
 
     @property
     def folder(self) -> Path:

@@ -36,7 +36,7 @@ class Calibration(TeamData):
 
 
 class Sequence(TeamData):
-    """It is an upload in progress until it has a `job`, and can be tracked once it has a `calibration`.
+    """It is an upload in progress until it has a `job`, and can be tracked once it has `camera_names`.
 
     `proxies` describes the browser's videos, once they are made: the up direction, and each one's pinhole camera.
     """
@@ -48,6 +48,7 @@ class Sequence(TeamData):
     name = models.CharField(max_length=100)
     synthetic = models.BooleanField(default=False)
     calibration = models.ForeignKey(Calibration, null=True, on_delete=models.PROTECT)
+    camera_names = models.JSONField(default=list)
     fps = models.FloatField(null=True)
     frame_count = models.PositiveIntegerField(null=True)
     has_reference = models.BooleanField(default=False)

@@ -58,11 +58,13 @@ def finish(sequence: Sequence, fps: float | None = None) -> None:
         except InputError as error:
             sequence.warnings.append(f"The reference is left out. {str(error).replace(str(reference), reference.name)}")
     with transaction.atomic():
-        sequence.calibration, _ = Calibration.objects.get_or_create(
-            team=sequence.dataset.team,
-            toml=calibration_toml(opened.cameras),
-            defaults={"name": f"Calibration of {sequence.name}", "camera_names": [c.name for c in opened.cameras]},
-        )
+        sequence.camera_names = [camera.name for camera in opened.cameras]
+        if opened.calibrated:
+            sequence.calibration, _ = Calibration.objects.get_or_create(
+                team=sequence.dataset.team,
+                toml=calibration_toml(opened.cameras),
+                defaults={"name": f"Calibration of {sequence.name}", "camera_names": sequence.camera_names},
+            )
         sequence.job = enqueue("proxies", sequence.pk)
         sequence.save()
 

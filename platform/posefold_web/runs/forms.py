@@ -6,8 +6,8 @@ from django import forms
 
 from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
-from posefold.manifolds.action import built_in_actions
-from posefold.trackers.method import DEFAULT_METHOD, Method, installed_methods, make_method, parameter_text
+from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
+from posefold.trackers.method import BodyMethod, Method, installed_methods, make_method, parameter_text
 from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
 from posefold_web.runs.models import StartSource
@@ -15,10 +15,13 @@ from posefold_web.runs.starting import RunRequest
 
 
 class RunForm(forms.Form):
-    method = forms.ChoiceField(initial=DEFAULT_METHOD)
+    method = forms.ChoiceField()
     action = forms.ChoiceField(initial="walk", required=False)
     actions = forms.MultipleChoiceField(
         label="Actions to tell apart", widget=forms.CheckboxSelectMultiple, required=False
+    )
+    cycles = forms.MultipleChoiceField(
+        label="Cycles to tell apart", widget=forms.CheckboxSelectMultiple, required=False
     )
     start_source = forms.ChoiceField(label="Start from", widget=forms.RadioSelect, initial=StartSource.FOUND)
     start_file = forms.FileField(
@@ -37,17 +40,19 @@ class RunForm(forms.Form):
     seed = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, initial=0)
 
     def __init__(self, sequence: Sequence, data: Any = None, files: Any = None) -> None:
-        self._cameras = sequence.calibration.camera_names if sequence.calibration else []
-        super().__init__(
-            data, files, label_suffix="", initial={"cameras": self._cameras, "actions": built_in_actions()}
-        )
-        actions = [*built_in_actions(), *TrainedAction.ready(sequence.dataset.team).values_list("name", flat=True)]
-        named = {"method": installed_methods(), "action": actions, "actions": actions, "cameras": self._cameras}
+        self._cameras, team = sequence.camera_names, sequence.dataset.team
+        has_rig = sequence.calibration_id is not None and len(self._cameras) > 1
+        self._methods = {n: m for n, m in installed_methods().items() if has_rig or not issubclass(m, BodyMethod)}
+        initial = {"cameras": self._cameras, "actions": built_in_actions(), "cycles": BUILT_IN_CYCLES}
+        super().__init__(data, files, label_suffix="", initial=initial | {"method": next(iter(self._methods))})
+        actions, cycles = (TrainedAction.names_for(team, only_cycles=only) for only in (False, True))
+        named = {"method": self._methods, "action": actions, "actions": actions, "cycles": cycles}
+        named["cameras"] = self._cameras
         for name, values in named.items():
             self._offer(name, [(value, value) for value in values])
         sources = [source for source in StartSource if sequence.has_reference or source != StartSource.REFERENCE]
         self._offer("start_source", [(source.value, source.label) for source in sources])
-        for name, method in installed_methods().items():
+        for name, method in self._methods.items():
             for parameter in method.model_fields:
                 self.fields[f"{name}.{parameter}"] = _parameter_field(method, parameter)
 
@@ -59,18 +64,21 @@ class RunForm(forms.Form):
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [
             {"method": name, "summary": method.summary(), "fields": [self[f"{name}.{p}"] for p in method.model_fields]}
-            for name, method in installed_methods().items()
+            for name, method in self._methods.items()
         ]
 
     def methods_by_use_of_actions(self) -> dict[str, str]:
         methods = installed_methods().values()
-        return {use: " ".join(m.name for m in methods if m.uses_actions == use) for use in ("one", "several")}
+        return {use: " ".join(m.name for m in methods if m.uses_actions == use) for use in ("one", "several", "cycles")}
+
+    def methods_with_a_start(self) -> str:
+        return " ".join(name for name, method in self._methods.items() if issubclass(method, BodyMethod))
 
     def clean_cameras(self) -> list[str]:
         """Empty for all of them."""
         cameras: list[str] = self.cleaned_data["cameras"]
-        if len(cameras) < 2:
-            raise forms.ValidationError("Choose two cameras or more.")
+        if not cameras:
+            raise forms.ValidationError("Choose one camera or more.")
         return [] if len(cameras) == len(self._cameras) else cameras
 
     def clean(self) -> None:
@@ -84,7 +92,9 @@ class RunForm(forms.Form):
         name = chosen["method"]
         given = {parameter: chosen[f"{name}.{parameter}"] for parameter in installed_methods()[name].model_fields}
         method = make_method(name, {parameter: value for parameter, value in given.items() if value})
-        actions = {"none": [], "one": [chosen["action"]], "several": chosen["actions"]}[method.uses_actions]
+        actions = {"none": [], "one": [chosen["action"]], "several": chosen["actions"], "cycles": chosen["cycles"]}[
+            method.uses_actions
+        ]
         if method.uses_actions != "none" and not any(actions):
             raise InputError(f"Method {name} needs an action. Choose one.")
         return RunRequest(

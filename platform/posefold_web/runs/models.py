@@ -61,6 +61,10 @@ class Run(TeamData):
         return self.folder / "result"
 
     @property
+    def is_torus(self) -> bool:
+        return self.method == "torus"
+
+    @property
     def current_job(self) -> Job:
         hull = self.job.after
         return hull if hull and hull.unfinished else self.job

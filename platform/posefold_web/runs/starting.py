@@ -1,7 +1,7 @@
 """Creating a run and queueing its jobs."""
 
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,9 @@ from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_start_pose
 from posefold.formats.sequence import find_reference
 from posefold.formats.trc import write_trc
-from posefold.trackers.method import HullMethod, Method
+from posefold.trackers.method import BodyMethod, HullMethod, Method
+from posefold.trackers.methods import method_for
+from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
 from posefold_web.jobs.queue import enqueue
 from posefold_web.media import store_upload
@@ -37,6 +39,7 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest) -> Run:
     fps, first = sequence.fps or 1, request.frames.start
     if first >= (sequence.frame_count or 0):
         raise InputError(f"The sequence has {sequence.frame_count} frames, none in that range. Choose another.")
+    request = _as_it_will_run(request, sequence)
     name, pose = "", None
     if request.start_source == StartSource.FILE and request.start_file:
         name, pose = str(request.start_file.name), _uploaded_pose(request.start_file, first / fps)
@@ -64,6 +67,19 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest) -> Run:
         run.job = enqueue("track", run.pk, after=enqueue("hull", run.pk) if stores_hulls else None)
         run.save(force_insert=True)
     return run
+
+
+def _as_it_will_run(request: RunRequest, sequence: Sequence) -> RunRequest:
+    """On one camera, auto is the torus, which takes only cycles and no start pose."""
+    cameras = len(request.cameras or sequence.camera_names)
+    method = method_for(request.method, cameras, calibrated=sequence.calibration_id is not None)
+    if isinstance(method, BodyMethod):
+        return request
+    cycles = TrainedAction.names_for(sequence.dataset.team, only_cycles=True)
+    actions = [name for name in request.actions if name in cycles]
+    if not actions:
+        raise InputError(f"Method {method.name} needs an action that is a cycle. Choose from {', '.join(cycles)}.")
+    return replace(request, method=method, actions=actions, start_source=StartSource.FOUND)
 
 
 def _uploaded_pose(upload: UploadedFile, time_s: float) -> Array:

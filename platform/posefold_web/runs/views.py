@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from posefold.errors import InputError
 from posefold.formats import track
+from posefold.formats.trajectory import TRAJECTORY_FILE
 from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
 from posefold_web.jobs import queue
@@ -15,13 +16,13 @@ from posefold_web.jobs.models import Job, Status
 from posefold_web.media import serve_file
 from posefold_web.runs.forms import RunForm
 from posefold_web.runs.models import Run
-from posefold_web.runs.review import ACTIONS_FILE, EVALUATION_FILE, POSES_FILE, review_data
+from posefold_web.runs.review import REVIEW_FILES, review_data
 from posefold_web.runs.starting import start_run
 
 
 def sequence_runs(request: HttpRequest, pk: UUID) -> HttpResponse:
     sequence = get_object_or_404(Sequence.visible_to(request.user).exclude(job=None), pk=pk)
-    submitted = request.method == "POST" and sequence.calibration_id is not None
+    submitted = request.method == "POST" and bool(sequence.camera_names)
     form = RunForm(sequence, request.POST, request.FILES) if submitted else RunForm(sequence)
     if form.is_valid():
         try:
@@ -36,7 +37,8 @@ def run_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = get_object_or_404(Run.visible_to(request.user), pk=pk)
     proxies = run.sequence.job
     if run.status == Status.DONE and not (proxies and proxies.unfinished):
-        return render(request, "runs/review.html", {"run": run, "review": review_data(run), "files": track.FILES})
+        template, extra = ("runs/torus.html", [TRAJECTORY_FILE]) if run.is_torus else ("runs/review.html", [])
+        return render(request, template, {"run": run, "review": review_data(run), "files": [*track.FILES, *extra]})
     return render(request, "runs/waiting.html", {"run": run})
 
 
@@ -49,7 +51,7 @@ def cancel_run(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 def run_file(request: HttpRequest, pk: UUID, name: str) -> HttpResponseBase:
     run = get_object_or_404(Run.visible_to(request.user), pk=pk)
-    if name not in (*track.FILES, POSES_FILE, ACTIONS_FILE, EVALUATION_FILE):
+    if name not in (*track.FILES, TRAJECTORY_FILE, *REVIEW_FILES):
         raise Http404
     content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     return serve_file(request, run.result_folder / name, content_type, download=True)

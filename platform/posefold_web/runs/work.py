@@ -25,7 +25,7 @@ from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run, StartSource
-from posefold_web.runs.review import ACTIONS_FILE, EVALUATION_FILE, POSES_FILE
+from posefold_web.runs.review import EVALUATION_FILE, write_for_review
 
 
 def build_hulls(claim: Claim) -> None:
@@ -52,7 +52,7 @@ def track_run(claim: Claim) -> None:
     with tempfile.TemporaryDirectory(dir=run.folder) as scratch:
         draft = Path(scratch, "result")
         draft.mkdir()
-        report = _write_for_review(draft, result, run.sequence)
+        report = _score_and_write(draft, result, run.sequence)
         run.mean_error_mm, run.action_pct = report.get("mean_mm"), report.get("action_pct")
         result.save(draft)
         with claim.finishing():
@@ -66,20 +66,18 @@ def _hull_cache(sequence: Sequence) -> Path:
     return sequence.folder / "hulls"
 
 
-def _write_for_review(folder: Path, result: Track, sequence: Sequence) -> dict[str, Any]:
-    """The poses beside the reference's, the actions, and the evaluation, which is also returned."""
-    found = result.motion
-    reference_poses, report = np.full_like(found.joints, np.nan), {}
+def _score_and_write(folder: Path, result: Track, sequence: Sequence) -> dict[str, Any]:
+    """The review page's files, with the evaluation, which is also returned."""
+    reference_poses, report = np.full_like(result.motion.joints, np.nan), {}
     if sequence.has_reference and (path := find_reference(sequence.input_folder)):
         reference, labels = read_motion(path), []
-        reference_poses = reference.at(found.times)
+        reference_poses = reference.at(result.motion.times)
         with _as_warning(result):
             labels = labels_beside(path)
         with _as_warning(result):
             report = evaluate(result, reference, labels=labels)
             (folder / EVALUATION_FILE).write_text(json.dumps(report))
-    np.stack([found.joints, reference_poses], axis=1).astype("<f4").tofile(folder / POSES_FILE)
-    (folder / ACTIONS_FILE).write_text(json.dumps(result.actions))
+    write_for_review(folder, result, reference_poses, sequence.open)
     return report
 
 

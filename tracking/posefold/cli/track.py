@@ -14,9 +14,7 @@ from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_met
 
 
 def track(
-    sequence: Annotated[
-        Path, typer.Argument(help="A sequence folder, or one video.")
-    ],
+    sequence: Annotated[Path, typer.Argument(help="A sequence folder, or one video.")],
     out: Annotated[Path, typer.Option(help="The folder for joints.trc, frames.csv and run.json.")],
     method: Annotated[str, typer.Option(help=f"One of {', '.join(installed_methods())}.")] = DEFAULT_METHOD,
     action: Annotated[

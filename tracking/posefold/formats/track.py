@@ -14,7 +14,7 @@ from posefold.body.skeleton import JOINTS
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
 from posefold.formats.text import parsing, read_text
-from posefold.formats.trajectory import TRAJECTORY_FILE, Trajectory
+from posefold.formats.trajectory import Trajectory
 from posefold.formats.trc import read_trc, write_trc
 
 FORMAT_VERSION = 1
@@ -75,6 +75,5 @@ class Track:
                 if _JOINT_COLUMNS[0] in rows[0]
                 else None
             )
-        with parsing(folder / TRAJECTORY_FILE, "trajectory"):
-            trajectory = Trajectory.load(folder) if "phase" in rows[0] else None
+        trajectory = Trajectory.load(folder) if "phase" in rows[0] else None
         return cls(motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory)

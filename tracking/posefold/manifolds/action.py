@@ -19,6 +19,7 @@ from posefold.manifolds.rbf import RbfNetwork
 FORMAT_VERSION = 2
 PLACES = 96
 BUILT_IN_FOLDER = Path(__file__).with_name("actions")
+BUILT_IN_CYCLES = ("walk", "jog")
 ACTION_NAME = re.compile(r"\w[\w -]{0,59}")
 _UNPACKED_LIMIT_MB = 32
 

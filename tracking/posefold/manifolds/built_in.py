@@ -10,7 +10,7 @@ from pathlib import Path
 from posefold.formats.labels import read_labels
 from posefold.formats.motion_files import MOTION_SUFFIXES
 from posefold.manifolds import torus
-from posefold.manifolds.action import BUILT_IN_FOLDER, Action
+from posefold.manifolds.action import BUILT_IN_CYCLES, BUILT_IN_FOLDER, Action
 from posefold.manifolds.torus_training import learn_torus
 from posefold.manifolds.training import train
 
@@ -19,7 +19,7 @@ def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
     def trials(subfolder: str) -> list[Path]:
         return sorted(path for path in (cmu_folder / subfolder).iterdir() if path.suffix in MOTION_SUFFIXES)
 
-    for name in ("walk", "jog"):
+    for name in BUILT_IN_CYCLES:
         yield train(trials(name), name, mirror=True)
     for name in ("punch_left", "punch_right", "kick_left", "kick_right", "guard"):
         paths = trials("kick" if name.startswith("kick") else "punch")

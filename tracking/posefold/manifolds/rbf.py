@@ -33,4 +33,4 @@ def squared_distances(a: Array, b: Array) -> Array:
 
 def _units(inputs: Array, centres: Array, width: float) -> Array:
     gaussians = np.exp(squared_distances(inputs, centres) / (-2 * width**2))
-    return np.concatenate([gaussians, inputs, np.ones((len(inputs), 1))], axis=1)
+    return np.concatenate([gaussians, inputs, np.ones_like(inputs[:, :1])], axis=1)

@@ -3,8 +3,7 @@
 Both coordinates are in turns. The view is 0 facing the camera, and 0.25 facing the picture's right.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -44,7 +43,7 @@ def fit_map(points: Array, values: Array) -> Array:
 
 
 def map_at(weights: Array, points: Array) -> Array:
-    return RbfNetwork(_CENTRES, _UNIT_WIDTH, weights)(_embedded(points))
+    return RbfNetwork(_CENTRES.astype("f4"), _UNIT_WIDTH, weights)(_embedded(points).astype("f4"))
 
 
 def cycle_of(action: Action) -> Array:
@@ -61,13 +60,14 @@ def poses_at(cycle: Array, phases: Array) -> Array:
     return (1 - share) * cycle[before % PLACES] + share * cycle[(before + 1) % PLACES]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Torus:
     """A silhouette's distances are `mean` plus a sum of the rows of `basis`.
 
     `weights` is (elevations, units, values). It maps a point to the joints' offsets in the figure, the figure's
     height in millimetres, and then the silhouette's coefficients. `whitening` turns coefficients into features, in
-    which people's builds, clothes and styles make differences of about 1 each way.
+    which people's builds, clothes and styles make differences of about 1 each way. `table` has the features at
+    each of (elevations, TABLE_VIEWS, PLACES), so that a particle only looks its own up.
     """
 
     cycle: Array
@@ -75,19 +75,18 @@ class Torus:
     basis: Array
     whitening: Array
     weights: Array
+    table: Array = field(init=False)
+
+    def __post_init__(self) -> None:
+        weights = np.concatenate(self.weights[..., _JOINT_VALUES + 1 :] @ self.whitening, axis=1)
+        values = map_at(weights, grid(TABLE_VIEWS, PLACES)).reshape(TABLE_VIEWS, PLACES, len(ELEVATIONS_DEG), -1)
+        self.table = np.ascontiguousarray(values.transpose(2, 0, 1, 3), np.float32)
 
     def features(self, distances: list[Array]) -> Array:
         """Of figures' distances, a thousand at a time to spare the memory."""
         projection = self.basis.T @ self.whitening
         batches = (np.array(distances[first : first + 1000]) for first in range(0, len(distances), 1000))
         return np.concatenate([(batch.reshape(len(batch), -1) - self.mean) @ projection for batch in batches])
-
-    @cached_property
-    def table(self) -> Array:
-        """The features at each of (elevations, TABLE_VIEWS, PLACES), so that a particle only looks its own up."""
-        weights = np.concatenate(self.weights[..., _JOINT_VALUES + 1 :] @ self.whitening, axis=1)
-        values = map_at(weights, grid(TABLE_VIEWS, PLACES)).reshape(TABLE_VIEWS, PLACES, len(ELEVATIONS_DEG), -1)
-        return np.ascontiguousarray(values.transpose(2, 0, 1, 3), np.float32)
 
     def synthesise(self, elevation: int, points: Array) -> tuple[Array, Array]:
         """At each point, the joints' offsets (N, 15, 2) and the figure's flat distances."""

@@ -1,13 +1,13 @@
 """Which actions a method runs with."""
 
 from posefold.errors import InputError
-from posefold.manifolds.action import built_in_actions
+from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
 from posefold.trackers.method import Method
 
 
 def default_actions(method: Method) -> list[str]:
     """A method that follows no action still has `walk`, for the poses that it tries when it has lost the person."""
-    return {"several": built_in_actions(), "cycles": ["walk", "jog"]}.get(method.uses_actions, ["walk"])
+    return {"several": built_in_actions(), "cycles": list(BUILT_IN_CYCLES)}.get(method.uses_actions, ["walk"])
 
 
 def check_actions(method: Method, names: list[str]) -> None:

@@ -1,14 +1,16 @@
 """The torus method, from a sequence to a Track."""
 
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from posefold.analysis.strides import strides_by_action
-from posefold.arrays import Array
+from posefold.arrays import Array, start_numba
 from posefold.body.heading import Z_UP, body_axes, body_centred
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import bone_lengths
@@ -36,7 +38,7 @@ TYPICAL_POSE = (
     "The poses are a typical cycle at the measured phase, not this person's measured joints. Take no joint angles "
     "from them."
 )
-_FRAMES_AHEAD = 256
+_FRAMES_AHEAD = 10_000
 _NOBODY = np.full(FIGURE_SHAPE, -127, np.int8)
 
 
@@ -44,10 +46,15 @@ def follow_cycles(
     sequence: Sequence, method: TorusMethod, actions: list[Action], frames: range, seed: int, progress: Progress
 ) -> Track:
     """`frames` are those that the footage promises; a few more or fewer may decode."""
+    start_numba()
     clock = [perf_counter()]
-    tori = [torus_of(action, partial(progress, 0, len(frames))) for action in actions]
-    clock.append(perf_counter())
-    seen = _watch(sequence, frames, progress)
+    with closing(_figures(sequence, frames)) as source:
+        seen = list(islice(source, 1))  # the footage is now being read while the tori are made
+        tori = [torus_of(action, partial(progress, 0, len(frames))) for action in actions]
+        clock.append(perf_counter())
+        for frame in source:
+            seen.append(frame)
+            progress(len(seen), max(len(frames), len(seen)))
     clock.append(perf_counter())
     passes = [
         found
@@ -94,15 +101,10 @@ def follow_cycles(
     return Track(motion, names, confidence, record, trajectory=trajectory)
 
 
-def _watch(sequence: Sequence, frames: range, progress: Progress) -> list[list[Figure | None]]:
+def _figures(sequence: Sequence, frames: range) -> Generator[list[Figure | None]]:
     up = up_direction(sequence.cameras + sequence.unused_cameras) if sequence.calibrated else None
     count = len(frames) if frames.stop < sequence.frame_count else None
-    read, seen = partial(figures, start=frames.start, up=up), []
-    with closing(side_by_side(sequence.views, read, count=count, depth=_FRAMES_AHEAD)) as source:
-        for frame in source:
-            seen.append(frame)
-            progress(len(seen), max(len(frames), len(seen)))
-    return seen
+    return side_by_side(sequence.views, partial(figures, start=frames.start, up=up), count=count, depth=_FRAMES_AHEAD)
 
 
 def _sized(cycle: Array, height_mm: float) -> Array:

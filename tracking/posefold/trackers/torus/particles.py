@@ -37,9 +37,7 @@ def filter_particles(
         moves = velocities[some, None] + drift * noise
         moves[:, fresh] = guide[some, None] + _FRESH_SPREAD * noise[:, fresh]
         offsets = rng.random(len(moves))
-        _filter(
-            particles, moves, offsets, features[some], travel[some], table, weight, means[some], variances[some]
-        )
+        _filter(particles, moves, offsets, features[some], travel[some], table, weight, means[some], variances[some])
     return means, variances
 
 
