@@ -14,7 +14,7 @@ import numpy as np
 
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_motion
-from posefold.formats.sequence import find_reference
+from posefold.formats.layout import find_reference
 from posefold.formats.trc import write_trc
 
 

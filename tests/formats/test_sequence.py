@@ -59,7 +59,7 @@ def test_a_playlist_cannot_reach_another_file(walk_copy):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda video: video.rename(video.with_stem("left")), "left.mp4: calibration.toml has no camera of this name"),
+        (lambda video: video.rename(video.with_stem("left")), "left.mp4: the calibration has no camera of this name"),
         (lambda video: video.write_bytes(video.read_bytes()[:500]), "cam1.mp4"),
         (lambda video: shutil.copy(video, video.with_suffix(".avi")), "footage of the same camera"),
         (lambda video: rewrite_video(video, lambda pictures: pictures, fps=30), "differ in frames a second"),

@@ -74,7 +74,7 @@ def test_a_score_does_not_depend_on_the_poses_before_it(pose):
 
 def test_the_body_is_sized_to_a_stouter_person(pose):
     stout = replace(demo_body(), sizes=demo_body().sizes * [1, 1, 1, 1.3])
-    hull, fit = hull_of(masks_of(pose, stout)), BodyFit(stout.lengths)
+    hull, fit = hull_of(masks_of(pose, stout)), BodyFit(Body.average(stout.lengths))
     before = np.abs(fit.body.sizes - stout.sizes)[:, 3].mean()
     fit.add(pose, hull)
     assert np.abs(fit.body.sizes - stout.sizes)[:, 3].mean() < 0.5 * before

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from posefold.analysis import evaluation
+from posefold.body.person import Person
 from posefold.errors import InputError
 from posefold.formats.labels import labels_beside
 from posefold.formats.motion_files import read_motion
@@ -29,6 +30,7 @@ def track(
     cameras: Collection[str] = (),
     frames: slice = slice(None),
     fps: float | None = None,
+    height_mm: float | None = None,
     seed: int = 0,
     progress: Progress = ignore_progress,
     **parameters: Any,
@@ -45,6 +47,7 @@ def track(
         chosen,
         start_pose=None if start_pose is None else Path(start_pose),
         actions=[load_action(action) for action in actions],
+        person=Person(height_mm),
         frames=frames,
         seed=seed,
         progress=progress,

@@ -15,7 +15,8 @@ from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
 from posefold.formats.folders import is_clutter, visible_entries
 from posefold.formats.motion_files import read_motion
-from posefold.formats.sequence import find_reference, open_sequence
+from posefold.formats.layout import find_reference
+from posefold.formats.sequence import open_sequence
 from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.jobs.queue import enqueue
 

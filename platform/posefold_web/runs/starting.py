@@ -12,7 +12,7 @@ from posefold.arrays import Array
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_start_pose
-from posefold.formats.sequence import find_reference
+from posefold.formats.layout import find_reference
 from posefold.formats.trc import write_trc
 from posefold.trackers.method import BodyMethod, HullMethod, Method
 from posefold.trackers.methods import method_for

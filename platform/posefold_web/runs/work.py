@@ -14,7 +14,7 @@ from posefold.analysis.evaluation import evaluate
 from posefold.errors import InputError
 from posefold.formats.labels import labels_beside
 from posefold.formats.motion_files import read_motion
-from posefold.formats.sequence import find_reference
+from posefold.formats.layout import find_reference
 from posefold.formats.track import Track
 from posefold.manifolds.action import load_action
 from posefold.observe.hull_store import HullStore

@@ -12,6 +12,7 @@ import numpy as np
 
 from posefold.arrays import Array, inner_kernel, kernel
 from posefold.body.kinematics import HIPS, SHOULDERS, bone_direction
+from posefold.body.person import Person
 from posefold.body.skeleton import BONE_ENDS, SIDES, Bone, leg_length
 from posefold.geometry.vectors import along, axes_about, from_axes, minus, put, row
 
@@ -117,6 +118,13 @@ class Body:
         """An average build on the given bones."""
         scale = (leg_length(lengths) / _AVERAGE_LEG_MM) ** 0.7  # girth grows more slowly than length
         return cls(lengths, np.array([sphere.size for sphere in _SPHERES.values()]) * scale)
+
+    @classmethod
+    def of(cls, person: Person, lengths: Array) -> Self:
+        """The person's own body if it is known, or else an average build on these bones."""
+        if person.lengths_mm is None:
+            return cls.average(lengths)
+        return cls(np.array(person.lengths_mm, float), np.array(person.sizes_mm, float))
 
     @cached_property
     def bent_sizes(self) -> Array:

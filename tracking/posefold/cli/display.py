@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from statistics import median
+from typing import Any
 
 from posefold.progress import Progress, ignore_progress
 
@@ -37,3 +39,12 @@ def announce_compiling() -> None:
             pass
 
     event.register("numba:compile", Announcer())
+
+
+def summarise_run(record: dict[str, Any]) -> None:
+    for warning in record["warnings"]:
+        print(f"Warning: {warning}", file=sys.stderr)
+    for name, strides in record.get("strides", {}).items():
+        times = strides["stride_times_s"]
+        typical = f", {median(times):.2f} s a stride (the median of {len(times)})" if times else ""
+        print(f"{name}: {strides['cadence_steps_per_min']:.0f} steps a minute{typical}")

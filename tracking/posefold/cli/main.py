@@ -7,7 +7,7 @@ import typer
 
 from posefold.cli.benchmark import benchmark
 from posefold.cli.evaluate import evaluate
-from posefold.cli.track import track_command
+from posefold.cli.track import track
 from posefold.cli.train import train
 from posefold.errors import InputError
 
@@ -20,7 +20,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    app.command("track")(track_command())
+    app.command()(track)
     app.command()(train)
     app.command()(evaluate)
     app.command()(benchmark)

@@ -41,13 +41,14 @@ def read_calibration(path: Path) -> list[Camera]:
     if len(tomls) + bool(xmls) != 1:
         found = "several calibrations" if tomls else "no calibration in a known format"
         raise InputError(f"{path}: found {found}. Supply one anipose-style .toml file, or OpenCV .xml files.")
-    cameras = _read_toml(tomls[0]) if tomls else _read_xml(xmls)
+    cameras = cameras_in_toml(read_text(tomls[0], limit_mb=_LIMIT_MB), tomls[0]) if tomls else _read_xml(xmls)
     if not cameras:
         raise InputError(f"{path}: holds no camera. Each needs a matrix, distortions, a rotation and a translation.")
     names = [camera.name.casefold() for camera in cameras]
     if len(set(names)) < len(names):
         raise InputError(f"{path}: two cameras have the same name. Name each after its own video.")
-    if np.ptp([camera.centre for camera in cameras], axis=0).max() < _WIDEST_RIG_IN_METRES:
+    centres = [camera.centre for camera in cameras]
+    if np.ptp(centres if len(centres) > 1 else [*centres, np.zeros(3)], axis=0).max() < _WIDEST_RIG_IN_METRES:
         cameras = [replace(camera, translation=camera.translation * 1000) for camera in cameras]
     return sorted(cameras, key=lambda camera: natural_order(camera.name))
 
@@ -58,19 +59,20 @@ def calibration_toml(cameras: Iterable[Camera]) -> str:
     for index, camera in enumerate(cameras):
         entries = {
             "name": camera.name,
-            "size": camera.known_size,
+            "size": camera.size,
             "matrix": camera.matrix.tolist(),
             "distortions": camera.distortion.tolist(),
             "rotation": cv2.Rodrigues(camera.rotation)[0].ravel().tolist(),
             "translation": camera.translation.tolist(),
         }
-        lines += [f"[cam_{index}]", *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in entries.items()), ""]
+        lines += [f"[cam_{index}]", *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in entries.items() if v), ""]
     return "\n".join(lines)
 
 
-def _read_toml(path: Path) -> list[Camera]:
+def cameras_in_toml(text: str, path: Path) -> list[Camera]:
+    """In the text's own unit."""
     with parsing(path, "TOML calibration"):
-        tables = tomllib.loads(read_text(path, limit_mb=_LIMIT_MB))
+        tables = tomllib.loads(text)
         return [
             _camera(path, str(table.get("name", key)), table)
             for key, table in tables.items()

@@ -10,13 +10,11 @@ from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
 from posefold.formats.folders import visible_entries
 from posefold.formats.footage import Footage, open_footage
-from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.formats.layout import KINDS, Entry, find_calibration, find_entries
 from posefold.formats.openpose import KeypointFiles
 from posefold.geometry.camera import Camera
 
 MOST_CAMERAS = 32
-_FOOTAGE_FOLDERS = ("videos", "masks", "background", "keypoints")
-_NOTE_SUFFIXES = {".txt", ".md", ".json", ".csv", ".xml", ".log", ".thm", ".srt"}
 # Encoders trim or pad a picture to whole blocks at its right and bottom, which leaves the calibration as it is.
 _BLOCK_PX = 16
 
@@ -71,13 +69,17 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
     """
     if not path.exists():
         raise InputError(f"{path}: does not exist. Give a video, or the folder that holds the calibration and videos/.")
-    calibration = _find_calibration(path) if path.is_dir() else None
-    calibrated = {camera.name.casefold(): camera for camera in read_calibration(calibration)} if calibration else {}
-    videos, masks, backgrounds, keypoints = (
-        (_by_camera(path, kind, calibrated) for kind in _FOOTAGE_FOLDERS)
-        if path.is_dir()
-        else ({path.stem.casefold(): path}, {}, {}, {})
-    )
+    calibration = find_calibration(path)
+    rig = read_calibration(calibration) if calibration else []
+    return assemble(path, rig, find_entries(path, [camera.name for camera in rig]), cameras=cameras, fps=fps)
+
+
+def assemble(
+    path: Path, rig: list[Camera], entries: list[Entry], *, cameras: Collection[str] = (), fps: float | None = None
+) -> Sequence:
+    """Of entries that are paired already, wherever they lie. `rig` is empty without a calibration."""
+    calibrated = {camera.name.casefold(): camera for camera in rig}
+    videos, masks, backgrounds, keypoints = (_by_camera(entries, kind) for kind in KINDS)
     filmed = videos | masks
     known = ", ".join(camera.name for camera in calibrated.values())
     if not filmed:
@@ -87,27 +89,27 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
         if name.casefold() not in filmed:
             raise InputError(f"{path}: has no footage for a camera named {name}. Choose from {', '.join(filmed)}.")
     chosen = {name.casefold() for name in cameras} or set(filmed)
-    if calibration and (unknown := sorted(chosen - calibrated.keys())):
+    if rig and (unknown := sorted(chosen - calibrated.keys())):
         raise InputError(
-            f"{filmed[unknown[0]]}: {calibration.name} has no camera of this name. Rename it to one of {known}."
+            f"{filmed[unknown[0]]}: the calibration has no camera of this name. Rename it to one of {known}."
         )
     if len(chosen) > MOST_CAMERAS:
         raise InputError(f"{path}: has {len(chosen)} cameras, over the limit of {MOST_CAMERAS}. Choose fewer.")
 
     warnings: list[str] = []
-    views = []
+    views, spelled = [], {entry.camera.casefold(): entry.camera for entry in entries}
     for name in calibrated or filmed:
         if name in chosen:
             video, mask, background = (
                 open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds)
             )
             ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
-            camera = calibrated.get(name) or _stand_in_camera(video or mask)
+            camera = calibrated.get(name) or _stand_in_camera(spelled[name], video or mask)
             views.append(_sized_view(View(camera, video, mask, background, ready), warnings))
         elif not cameras:
             warnings.append(f"Camera {calibrated[name].name} is calibrated but has no footage, and is left out.")
     unused = [camera for name, camera in calibrated.items() if name not in chosen]
-    sequence = Sequence(path, views, _frame_rate(path, views, fps), warnings, calibration is not None, unused)
+    sequence = Sequence(path, views, _frame_rate(path, views, fps), warnings, bool(rig), unused)
     longest = max((footage for view in views for footage in view.streams), key=lambda footage: footage.frame_count)
     if longest.frame_count > sequence.frame_count + 1:
         warnings.append(
@@ -117,43 +119,19 @@ def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | Non
     return sequence
 
 
-def _find_calibration(folder: Path) -> Path | None:
-    found = _entries_named(folder, "calibration")
-    if len(found) > 1:
-        names = ", ".join(entry.name for entry in found)
-        raise InputError(f"{folder}: has several calibrations ({names}). Keep one file, or a calibration/ folder.")
-    return found[0] if found else None
-
-
-def _stand_in_camera(footage: Footage | None) -> Camera:
-    """A level pinhole with an ordinary lens, named after its footage."""
-    assert footage is not None
-    name = footage.path.name if footage.path.is_dir() else footage.path.stem
-    return Camera.looking_at(name, np.zeros(3), np.eye(3)[1], size=footage.size, focal_px=1.2 * max(footage.size))
-
-
-def find_reference(folder: Path) -> Path | None:
-    """The motion that results are scored against. No tracker calls this."""
-    entries = _entries_named(folder, "truth", "reference")
-    return next((entry for entry in entries if entry.suffix.lower() in MOTION_SUFFIXES), None)
-
-
-def _entries_named(folder: Path, *stems: str) -> list[Path]:
-    return [entry for stem in stems for entry in visible_entries(folder) if entry.stem.casefold() == stem]
-
-
-def _by_camera(sequence: Path, kind: str, calibrated: Collection[str]) -> dict[str, Path]:
+def _by_camera(entries: list[Entry], kind: str) -> dict[str, Path]:
     found: dict[str, Path] = {}
-    for folder in filter(Path.is_dir, _entries_named(sequence, kind)):
-        for entry in visible_entries(folder):
-            if entry.suffix.lower() in _NOTE_SUFFIXES:
-                continue
-            name = (entry.name if entry.is_dir() or entry.name.casefold() in calibrated else entry.stem).casefold()
-            name = name if name in calibrated else name.removesuffix("_json")  # as Pose2Sim names OpenPose's folders
-            if name in found:
-                raise InputError(f"{entry}: {found[name].name} is footage of the same camera. Keep one of the two.")
-            found[name] = entry
+    for entry in entries:
+        name = entry.camera.casefold()
+        if entry.kind == kind and found.setdefault(name, entry.path) != entry.path:
+            raise InputError(f"{entry.path}: {found[name].name} is footage of the same camera. Keep one of the two.")
     return found
+
+
+def _stand_in_camera(name: str, footage: Footage | None) -> Camera:
+    """A level pinhole with an ordinary lens."""
+    assert footage is not None
+    return Camera.looking_at(name, np.zeros(3), np.eye(3)[1], size=footage.size, focal_px=1.2 * max(footage.size))
 
 
 def _sized_view(view: View, warnings: list[str]) -> View:

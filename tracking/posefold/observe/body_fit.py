@@ -27,10 +27,10 @@ _FREE_INDEX = tuple(FREE_SIZES.T)
 
 
 class BodyFit:
-    """A least-squares estimate of the sizes, from an average build and every frame added so far."""
+    """A least-squares estimate of the sizes, from a first guess and every frame added so far."""
 
-    def __init__(self, lengths: Array) -> None:
-        self.body = Body.average(lengths)
+    def __init__(self, body: Body) -> None:
+        self.body = body
         self._information = np.diag(SIZE_SPREAD[_FREE_INDEX] ** -2.0)
 
     def add(self, pose: Array, hull: Hull, *, weight: float = 1.0) -> None:

@@ -32,13 +32,13 @@ class HullStore:
     def is_built(self) -> bool:
         return self.folder.is_dir()
 
-    def build(self, progress: Progress = ignore_progress) -> None:
-        """The folder appears whole or not at all."""
+    def build(self, progress: Progress = ignore_progress, workspace: Path | None = None) -> None:
+        """The folder appears whole or not at all. It is made in `workspace`, which must be on the cache's disk."""
         if self.is_built:
             return
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with (
-            tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch,
+            tempfile.TemporaryDirectory(dir=workspace or self.folder.parent) as scratch,
             closing(hulls(self._sequence, colour=True)) as source,
         ):
             draft = Path(scratch, "hulls")

@@ -14,6 +14,7 @@ from posefold.analysis.floor import find_floor
 from posefold.analysis.smoothing import smoothed
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
+from posefold.body.person import Person
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import JOINTS
 from posefold.errors import InputError
@@ -42,6 +43,7 @@ def follow_body(
     method: BodyMethod,
     actions: list[Action],
     start_pose: Path | None,
+    person: Person,
     frames: slice,
     seed: int,
     hull_cache: Path | None,
@@ -58,16 +60,18 @@ def follow_body(
     skipped = 0
     try:
         if isinstance(method, Auto):
-            outcome = follow_person(sequence, method, actions, pose, frames, report)
+            outcome = follow_person(sequence, method, actions, pose, person, frames, report)
         else:
             assert isinstance(method, HullMethod)
-            skipped, pose = (0, pose) if pose is not None else _own_start(sequence, frames, progress)
+            skipped, pose = (0, pose) if pose is not None else _own_start(sequence, person, frames, progress)
             rest = slice(frames.start + skipped, frames.stop)
             with closing(_hulls(sequence, rest, hull_cache, colour="colour" in method.cues)) as source:
-                outcome = follow_hulls(source, method, actions, pose, sequence.fps, seed, report)
+                outcome = follow_hulls(source, method, actions, pose, person, sequence.fps, seed, report)
             outcome.estimates[:0] = [None] * skipped
     except StartElsewhere as error:
         raise _not_on_the_person(sequence, start_pose, error, frames.start + skipped + error.frame) from error
+    if not any(outcome.estimates):
+        raise _nobody(sequence, person)
     result = _as_track(outcome, sequence, method, frames.start)
     observing = perf_counter() - started - sum(outcome.ledger.seconds.values())
     return replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
@@ -93,7 +97,7 @@ def _not_on_the_person(sequence: Sequence, start_pose: Path | None, error: Start
     )
 
 
-def _own_start(sequence: Sequence, frames: slice, progress: Progress) -> tuple[int, Array]:
+def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Progress) -> tuple[int, Array]:
     """The frames before the person appears, and their pose then, once `auto` has sized them."""
 
     def is_sized(estimates: list[Estimate | None]) -> bool:
@@ -103,18 +107,19 @@ def _own_start(sequence: Sequence, frames: slice, progress: Progress) -> tuple[i
 
     method = Auto()
     outcome = follow_person(
-        sequence, method, [load_action(name) for name in default_actions(method)], None, frames, is_sized
+        sequence, method, [load_action(name) for name in default_actions(method)], None, person, frames, is_sized
     )
     for skipped, estimate in enumerate(outcome.estimates):
         if estimate:
             return skipped, estimate.pose
-    raise _nobody(sequence)
+    raise _nobody(sequence, person)
 
 
-def _nobody(sequence: Sequence) -> InputError:
+def _nobody(sequence: Sequence, person: Person) -> InputError:
+    tall = f" about {person.height_mm:.0f} mm tall" if person.height_mm else ""
     return InputError(
-        f"{sequence.path}: nobody was found in two cameras at once. Check that the calibration belongs to these "
-        "videos, and that a whole person is in view. A clip of the empty scene in background/ helps."
+        f"{sequence.path}: nobody{tall} was found in two cameras at once. Check that the calibration belongs to "
+        "these videos, and that a whole person is in view. A clip of the empty scene in background/ helps."
     )
 
 
@@ -122,8 +127,7 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
     estimates, search = outcome.estimates, outcome.search
     seen = np.array([estimate is not None for estimate in estimates])
     found = [estimate for estimate in estimates if estimate]
-    if search is None or not found:
-        raise _nobody(sequence)
+    assert search
     joints, confidence = np.full((len(seen), len(JOINTS), 3), np.nan), np.zeros(len(seen))
     joints[seen], confidence[seen] = [e.pose for e in found], [e.confidence for e in found]
     joints = smoothed(joints, round(method.smoothing_s * sequence.fps))

@@ -6,6 +6,8 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
+from posefold.body.person import Person
+from posefold.body.shape import Body
 from posefold.body.skeleton import bone_lengths
 from posefold.formats.labels import OTHER_ACTION
 from posefold.manifolds.action import Action
@@ -32,18 +34,19 @@ def follow_hulls(
     method: HullMethod,
     actions: list[Action],
     start_pose: Array,
+    person: Person,
     fps: float,
     seed: int,
     report: Report,
 ) -> Outcome:
-    ledger, follower = Ledger(), None
+    ledger, follower, body = Ledger(), None, Body.of(person, bone_lengths(start_pose[None]))
     estimates: list[Estimate | None] = []
     for hull in hulls:
         found = False
         if hull and follower:
             found = follower.step(hull, after_gap=estimates[-1] is None)
         elif hull:
-            follower = _Follower(method, actions, start_pose, hull, fps, seed, ledger)
+            follower = _Follower(method, actions, start_pose, body, hull, fps, seed, ledger)
             found = follower.begin(hull)
             if not found:
                 raise StartElsewhere(len(estimates), start_pose, hull.centre)
@@ -58,13 +61,14 @@ class _Follower:
         method: HullMethod,
         actions: list[Action],
         start_pose: Array,
+        body: Body,
         hull: Hull,
         fps: float,
         seed: int,
         ledger: Ledger,
     ) -> None:
         self._method, self._stages, self._ledger = method, method.stages(), ledger
-        self._fit = BodyFit(bone_lengths(start_pose[None]))
+        self._fit = BodyFit(body)
         self._start_pose = pose = with_lengths(start_pose[None], self._fit.body.lengths)[0]
         self._frame = self._next_retry = 0
         self._hues: LimbHues | None = None

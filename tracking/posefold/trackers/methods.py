@@ -232,7 +232,6 @@ class TorusMethod(Method):
     particles: int = Field(600, ge=2, le=10_000, description="Particles; for apf, in each layer.")
     dynamics: bool = Field(True, description="Move the particles at the estimated velocities, not only at random.")
     smooth: bool = Field(True, description="Let later frames correct earlier ones.")
-    height_mm: float = Field(0, ge=0, le=2600, description="The person's height; 0 keeps that of the action.")
 
 
 def method_for(asked: Method, cameras: int, *, calibrated: bool) -> Method:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from posefold import __version__
+from posefold.body.person import ANYONE, HEIGHT_RANGE_MM, Person
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
 from posefold.formats.track import Track
@@ -24,6 +25,7 @@ def track(
     *,
     start_pose: Path | None = None,
     actions: list[Action] | None = None,
+    person: Person = ANYONE,
     frames: slice = slice(None),
     seed: int = 0,
     hull_cache: Path | None = None,
@@ -34,6 +36,8 @@ def track(
     With one camera, `auto` is the torus, on those of the actions that are cycles.
     Hulls that are stored in `hull_cache` are used; otherwise they are built on the way, with the same result.
     """
+    if person.height_mm is not None and not HEIGHT_RANGE_MM[0] <= person.height_mm <= HEIGHT_RANGE_MM[1]:
+        raise InputError(f"{person.height_mm:g} mm is not a person's height. Give it in millimetres, as in 1750.")
     asked, method = method, method_for(method, len(sequence.views), calibrated=sequence.calibrated)
     actions = actions or [load_action(name) for name in default_actions(method)]
     if method is not asked:
@@ -45,10 +49,10 @@ def track(
         raise InputError(f"{sequence.path}: has {sequence.frame_count} frames, none in the range. Choose another.")
 
     if isinstance(method, BodyMethod):
-        result = follow_body(sequence, method, actions, start_pose, frames, seed, hull_cache, progress)
+        result = follow_body(sequence, method, actions, start_pose, person, frames, seed, hull_cache, progress)
     else:
         assert isinstance(method, TorusMethod)
-        result = follow_cycles(sequence, method, actions, promised, seed, progress)
+        result = follow_cycles(sequence, method, actions, person, promised, seed, progress)
         result.record["warnings"] += ["The torus needs no start pose, and it was not used."] * bool(start_pose)
     settings = {
         "method": method.name,
@@ -56,6 +60,7 @@ def track(
         "actions": [] if method.uses_actions == "none" else [action.name for action in actions],
         "cameras": [camera.name for camera in sequence.cameras],
         "start_pose": start_pose and start_pose.name,
+        "height_mm": person.height_mm,
         "seed": seed,
         "version": __version__,
     }

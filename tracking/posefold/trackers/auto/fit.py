@@ -35,10 +35,11 @@ _IS_LIMB = np.arange(BONES) >= Bone.LEFT_THIGH
 class ContinuousFit:
     """It remembers how well the body's size is known, and how well outlines usually fit."""
 
-    def __init__(self, body: Body, *, lengths_known: bool) -> None:
+    def __init__(self, body: Body, *, length_doubt: float) -> None:
+        """`length_doubt` is 1 for lengths that are a mere guess, and near 0 for known ones."""
         lengths = len(OWN_LENGTH)
         covariance = np.zeros((lengths + len(FREE_SIZES),) * 2)
-        covariance[:lengths, :lengths] = length_covariance(body.lengths) * (0.01 if lengths_known else 1.0)
+        covariance[:lengths, :lengths] = length_covariance(body.lengths) * length_doubt**2
         covariance[lengths:, lengths:] = np.diag((SIZE_SPREAD[_SIZE_INDEX] / 2) ** 2) + SHARED_SIZE_COVARIANCE
         self._shape_information = np.linalg.inv(covariance)
         self.typical_miss_mm = _CLEAN_MISS_MM

@@ -7,6 +7,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.kinematics import trunk_axes
+from posefold.body.person import Person
 from posefold.body.proportions import average_lengths
 from posefold.body.shape import Body
 from posefold.body.skeleton import MIRROR_JOINT, PELVIS, bone_lengths
@@ -40,10 +41,10 @@ _LOOKS_BETWEEN_HARD_LOOKS = 12
 
 
 def follow_person(
-    sequence: Sequence, method: Auto, actions: list[Action], start_pose: Array | None, frames: slice, report: Report
+    sequence: Sequence, method: Auto, actions: list[Action], start_pose: Array | None, person: Person, frames: slice, report: Report
 ) -> Outcome:
     with Watch(sequence, method.cues, frames) as watch:
-        follower = _Follower(watch, method, actions, sequence.fps, start_pose)
+        follower = _Follower(watch, method, actions, sequence.fps, start_pose, person)
         for _ in watch:
             follower.step()
             if report(follower.estimates):
@@ -61,12 +62,13 @@ def follow_person(
 
 
 class _Follower:
-    def __init__(self, watch: Watch, method: Auto, actions: list[Action], fps: float, start_pose: Array | None) -> None:
+    def __init__(self, watch: Watch, method: Auto, actions: list[Action], fps: float, start_pose: Array | None, person: Person) -> None:
         self.estimates: list[Estimate | None] = []
         self.ledger, self.aim = Ledger(), Aim(watch.cameras)
         self.solver: Solver | None = None
         self._watch, self._method, self._actions, self._fps, self._start_pose = watch, method, actions, fps, start_pose
-        self._asker, self._vigil = Asker(watch, method.keypoint_rate, fps), Vigil(watch, "colour" in method.cues)
+        self._asker, self._vigil = Asker(watch, method.keypoint_rate, fps), Vigil(watch, "colour" in method.cues, person.height_mm)
+        self._person = person
         self._up = up_direction(watch.cameras)
         self._following, self._facing_known = False, True
         # The evidence since the person was last found, for as long as those frames may be redone.
@@ -128,12 +130,12 @@ class _Follower:
         """For the person, when they are not being followed."""
         if not self.estimates and self._start_pose is not None:
             self._watch.ask(self._watch.sources, self._start_pose, lead=0)
-            self._begin(self._start_pose, bone_lengths(self._start_pose[None]), lengths_known=True)
+            self._begin(self._start_pose, bone_lengths(self._start_pose[None]), length_doubt=0.1)
             return
         looks, frames_since = divmod(self._absent_frames, self._frames(_LOOK_EVERY_S))
         self._absent_frames += 1
         if not frames_since and (found := self._search(effort=0 if looks % _LOOKS_BETWEEN_HARD_LOOKS else 2)):
-            self._begin(found.pose, average_lengths(found.height_mm))
+            self._begin(found.pose, average_lengths(self._person.height_mm or found.height_mm))
             self._facing_known = found.facing_known
 
     def _search(self, effort: int) -> Found | None:
@@ -146,14 +148,15 @@ class _Follower:
             self._watch.forget_sightings()  # they may be a bystander's
         return found
 
-    def _begin(self, pose: Array, lengths: Array, *, lengths_known: bool = False) -> None:
+    def _begin(self, pose: Array, lengths: Array, *, length_doubt: float = 1.0) -> None:
         if self.solver is None:
-            body = Body.average(lengths)
+            body = Body.of(self._person, lengths)
+            fit = ContinuousFit(body, length_doubt=1e-3 if self._person.lengths_mm else length_doubt)
             score = EvidenceScore(NO_EVIDENCE, body)
             search = Search(
                 body, self._actions, self._fps, np.random.default_rng(0), score, pose, [pose], self._actions[0]
             )
-            self.solver = Solver(self._method, search, ContinuousFit(body, lengths_known=lengths_known), self.ledger)
+            self.solver = Solver(self._method, search, fit, self.ledger)
         self.solver.restart(pose)
         self._following, self._opening = True, []
         self._vigil.reset()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.person import HEIGHT_RANGE_MM
 from posefold.body.proportions import average_lengths, height_of, standing_pose
 from posefold.body.shape import Body
 from posefold.body.skeleton import bone_lengths
@@ -18,7 +19,6 @@ from posefold.trackers.recovery import SURE_PRESENCE, find_again, presence
 from posefold.trackers.search import Search
 
 _USUAL_HEIGHT_MM = 1720
-_HUMAN_HEIGHT_MM = (800, 2400)
 _MOST_PLACES = 3
 _AGREEING_MISS_MM = 90
 
@@ -80,4 +80,4 @@ def people_by_hull(watch: Watch, up: Array, actions: list[Action], fps: float) -
 
 
 def _is_human(height_mm: float) -> bool:
-    return _HUMAN_HEIGHT_MM[0] < height_mm < _HUMAN_HEIGHT_MM[1]
+    return HEIGHT_RANGE_MM[0] < height_mm < HEIGHT_RANGE_MM[1]

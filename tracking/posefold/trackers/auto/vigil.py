@@ -24,10 +24,10 @@ class Vigil:
     """`support` is the outline that the body touches, in whole outlines. The counts are of things in a row:
     frames without two witnesses, network calls that did not find the body, and alarms that several cameras raised."""
 
-    def __init__(self, watch: Watch, uses_colour: bool) -> None:
+    def __init__(self, watch: Watch, uses_colour: bool, height_mm: float | None) -> None:
         self._watch, self._uses_colour = watch, uses_colour
         self._clothes: Array | None = None
-        self._height_mm: float | None = None
+        self._height_mm = height_mm
         self.reset()
 
     def reset(self) -> None:
@@ -61,7 +61,7 @@ class Vigil:
             self._clothes = clothes if self._clothes is None else 0.8 * self._clothes + 0.2 * clothes
 
     def could_be_our_person(self, pose: Array, height_mm: float) -> bool:
-        """By their height and their clothes. Before anyone has been followed, anyone could."""
+        """By their height and their clothes. As far as those are known yet."""
         if self._height_mm and abs(height_mm / self._height_mm - 1) > _OTHER_HEIGHT_SHARE:
             return False
         clothes = self._watch.clothes(pose)

@@ -12,6 +12,7 @@ import numpy as np
 from posefold.analysis.strides import strides_by_action
 from posefold.arrays import Array, start_numba
 from posefold.body.heading import Z_UP, body_axes, body_centred
+from posefold.body.person import Person
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import bone_lengths
 from posefold.errors import InputError
@@ -43,7 +44,7 @@ _NOBODY = np.full(FIGURE_SHAPE, -127, np.int8)
 
 
 def follow_cycles(
-    sequence: Sequence, method: TorusMethod, actions: list[Action], frames: range, seed: int, progress: Progress
+    sequence: Sequence, method: TorusMethod, actions: list[Action], person: Person, frames: range, seed: int, progress: Progress
 ) -> Track:
     """`frames` are those that the footage promises; a few more or fewer may decode."""
     start_numba()
@@ -74,7 +75,7 @@ def follow_cycles(
             paths.append((each, follow_pass(each, torus, method, action.seconds, sequence.fps, rng)))
         explanations.append(explain(torus, paths, len(seen), len(sequence.views), sequence.fps))
     chosen, fits, confidence = choose_cycles(explanations, actions, sequence.fps)
-    cycles = np.array([_sized(torus.cycle, method.height_mm) for torus in tori])
+    cycles = np.array([_sized(torus.cycle, person.height_mm) for torus in tori])
     observed = np.array([frame[0].distances if frame[0] else _NOBODY for frame in seen])
     poses, trajectory = _chosen(explanations, cycles, chosen, observed, sequence)
     names = [
@@ -107,7 +108,7 @@ def _figures(sequence: Sequence, frames: range) -> Generator[list[Figure | None]
     return side_by_side(sequence.views, partial(figures, start=frames.start, up=up), count=count, depth=_FRAMES_AHEAD)
 
 
-def _sized(cycle: Array, height_mm: float) -> Array:
+def _sized(cycle: Array, height_mm: float | None) -> Array:
     return cycle * (height_mm / height_of(bone_lengths(cycle)) if height_mm else 1)
 
 
