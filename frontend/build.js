@@ -7,6 +7,8 @@ await build({
   entryPoints: {
     pages: "src/pages/main.ts",
     review: "src/review/main.ts",
+    charts: "src/charts/main.ts",
+    api: "src/api-docs.ts",
     theme: "src/theme.css",
     icon: "src/icon.svg",
   },
@@ -18,7 +20,7 @@ await build({
   loader: { ".svg": "copy" },
   legalComments: "linked",
 });
-for (const bundled of ["three", "mediabunny", "uplot"]) {
+for (const bundled of ["three", "mediabunny", "uplot", "tus-js-client"]) {
   await copyFile(`node_modules/${bundled}/LICENSE`, `${outdir}/${bundled}.LICENSE.txt`);
 }
 

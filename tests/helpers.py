@@ -1,3 +1,5 @@
+from base64 import b64encode
+
 import numpy as np
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
@@ -48,3 +50,13 @@ def damaged(text, rng):
     end = start + rng.integers(1, 30)
     filler = ["", text[start:end] * 2, "nan", "-", "\n", "1e999", "}", "\x00", "0"][rng.integers(9)]
     return text[:start] if rng.random() < 0.2 else text[:start] + filler + text[end:]
+
+
+TUS = {"Tus-Resumable": "1.0.0"}
+CHUNK = "application/offset+octet-stream"
+
+
+def begin_upload(client, sequence, path, length, content=b""):
+    metadata = f"sequence {b64encode(str(sequence).encode()).decode()},path {b64encode(path.encode()).decode()}"
+    headers = TUS | {"Upload-Length": str(length), "Upload-Metadata": metadata}
+    return client.post("/api/v1/uploads/", content, CHUNK, headers=headers)

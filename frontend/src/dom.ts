@@ -9,3 +9,28 @@ export function showProblem(notice: HTMLElement, error: unknown): void {
   notice.textContent = error instanceof Error ? error.message : String(error);
   notice.hidden = false;
 }
+
+export function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/** Show a form's one message, or clear it. A form that is a mere row has it below itself. */
+export function tell(form: HTMLElement, kind?: "error" | "good", ...content: (Node | string)[]): void {
+  const card = form.closest(".card, dialog") ?? find("main");
+  for (const old of card.querySelectorAll(".notice.told")) old.remove();
+  if (!kind) return;
+  const notice = make(
+    "p",
+    { className: `notice told ${kind}`, role: kind === "error" ? "alert" : "status" },
+    ...content,
+  );
+  if (card === form) form.append(notice);
+  else (form.closest("table, .heading, .row:not(form)") ?? form).after(notice);
+  notice.scrollIntoView({ block: "nearest" });
+}

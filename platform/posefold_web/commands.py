@@ -27,11 +27,55 @@ def serve(
 
 
 def worker(data: DataOption = None) -> None:
-    """Start one more worker for a server's data folder."""
+    """Start one more worker for a server's data folder, here or on another machine."""
     _set_up_django(data)
     from posefold_web.jobs.worker import run_worker
 
     run_worker()
+
+
+def adduser(
+    name: str,
+    team: Annotated[str, typer.Option(help="It is created if it is new.")],
+    data: DataOption = None,
+    role: Annotated[
+        str | None, typer.Option(help="owner, editor or viewer.  [default: owner of a new team, or else editor]")
+    ] = None,
+    print_token: Annotated[
+        bool, typer.Option("--print-token", help="Print a new API token, and nothing else.")
+    ] = False,
+) -> None:
+    """Put a new or an existing user in a team, and print a link that sets their password."""
+    _set_up_django(data)
+    from posefold_web.database import migrate
+    from posefold_web.teams.accounts import add_user, password_link
+    from posefold_web.teams.models import ApiToken
+
+    migrate()
+    membership = add_user(name, team, role)
+    if print_token:
+        print(ApiToken.issue(membership=membership, name="From the command line")[1])
+    else:
+        print(f"{membership.user} is in {team} as {membership.role}. This path on the server sets their password:")
+        print(password_link(membership.user))
+
+
+def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")], data: DataOption = None) -> None:
+    """Copy a server's database and files. It may be running."""
+    _set_up_django(data)
+    from posefold_web.backup import back_up
+
+    back_up(folder)
+    print(f"Backed up into {folder}")
+
+
+def restore(folder: Annotated[Path, typer.Argument(help="What `backup` wrote.")], data: DataOption = None) -> None:
+    """Fill an empty data folder and database from a backup."""
+    _set_up_django(data)
+    from posefold_web import backup
+
+    backup.restore(folder)
+    print("Restored. Start the server on this data folder.")
 
 
 def _set_up_django(data: Path | None) -> None:

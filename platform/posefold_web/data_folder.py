@@ -1,8 +1,13 @@
 """The one folder that holds everything a server stores."""
 
+import errno
 import os
 import secrets
+import shutil
 from pathlib import Path
+
+# Uploads and jobs stop short of this, so that the database can still be written, and the bin emptied.
+_RESERVE_BYTES = 200 * 2**20
 
 
 def data_folder() -> Path:
@@ -14,7 +19,13 @@ def data_folder() -> Path:
 
 def secret_key() -> str:
     path = data_folder() / "secret_key"
-    path.touch(mode=0o600)
-    if not path.read_text():
-        path.write_text(secrets.token_urlsafe(50))
-    return path.read_text()
+    if not path.exists() or not path.stat().st_size:
+        path.touch(mode=0o600)
+        with path.open("a") as file:  # if two processes start at once, both use the first line
+            print(secrets.token_urlsafe(50), file=file)
+    return path.read_text().split()[0]
+
+
+def check_space(needed_bytes: int = 0) -> None:
+    if shutil.disk_usage(data_folder()).free < needed_bytes + _RESERVE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

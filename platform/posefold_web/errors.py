@@ -5,24 +5,36 @@ import re
 from typing import Any
 
 from django.conf import settings
-from rest_framework.response import Response
-from rest_framework.views import exception_handler
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
 
 from posefold.errors import InputError
 
 
 def explain(error: Exception) -> str | None:
     """A message that a user can act on, or None if the fault is the program's."""
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The server's disk is full. Free some space, then try again."
+    if _is_full_disk(error):
+        return "The server's disk is full. Empty the bin or free some space, then try again."
     if not isinstance(error, InputError):
         return None
     stored = re.escape(str(settings.DATA_DIR)) + r"[/\\]\w+[/\\][\w-]+(?:[/\\]input)?"
     return re.sub(stored, "The sequence", re.sub(stored + r"[/\\](?!input\b)", "", str(error)))
 
 
-def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
-    message = explain(error)
-    if message is None:
-        return exception_handler(error, context)
-    return Response({"detail": message}, status=400 if isinstance(error, InputError) else 507)
+def _is_full_disk(error: Exception) -> bool:
+    if isinstance(error, OperationalError):
+        cause: Any = error.__cause__
+        return getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+class ExplainMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        message, status = explain(error), 400 if isinstance(error, InputError) else 507
+        if message is None:
+            return None
+        if request.path_info.startswith("/api/"):
+            return JsonResponse({"detail": message}, status=status)
+        return render(request, "problem.html", {"title": "That did not work", "detail": message}, status=status)

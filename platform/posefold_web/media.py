@@ -6,6 +6,8 @@ from pathlib import Path
 from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 
+from posefold_web.data_folder import check_space
+
 # Each stalled stream would hold one of the server's threads, so a player gets this much and asks again.
 _MOST_BYTES = 2**20
 
@@ -32,5 +34,7 @@ def serve_file(request: HttpRequest, path: Path, content_type: str, *, download:
 
 
 def store_upload(upload: UploadedFile, path: Path) -> None:
+    check_space(upload.size or 0)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
         file.writelines(upload.chunks())

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import environ
 
+from posefold import __version__
 from posefold_web.data_folder import data_folder, secret_key
 
 env = environ.Env()
@@ -15,10 +16,16 @@ ROOT_URLCONF = "posefold_web.urls"
 USE_I18N = False
 TIME_ZONE = env.str("POSEFOLD_TIME_ZONE", default="UTC")
 
+# The address of a proxy that ends HTTPS in front of the server, and says who its clients are.
+HTTPS_PROXY = env.str("POSEFOLD_HTTPS_PROXY", default="")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(HTTPS_PROXY)
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "posefold_web.teams",
     "posefold_web.jobs",
     "posefold_web.datasets",
@@ -31,29 +38,34 @@ MIDDLEWARE = [
     "posefold_web.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "posefold_web.teams.access.AccessMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "posefold_web.errors.ExplainMiddleware",
 ]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [PACKAGE_DIR / "templates"],
-        "OPTIONS": {"context_processors": ["django.contrib.auth.context_processors.auth"]},
+        "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
     }
 ]
 DATA_UPLOAD_MAX_NUMBER_FILES = 501  # motion files to train on, and their labels
+LARGEST_REQUEST_BYTES = 600 * 2**20
 STATIC_URL = "/static/"
 STATIC_ROOT = PACKAGE_DIR / "static"
+WHITENOISE_USE_FINDERS = True  # for the API's documentation viewer
+SCRATCH_DIR = DATA_DIR / "scratch"
+HULL_CACHE_BYTES = env.float("POSEFOLD_HULL_CACHE_GB", default=20) * 2**30
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "posefold.sqlite3",
-        # The server and the worker both write: readers must not block, and writers must queue rather than fail.
-        "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 30},
-    }
-}
+DATABASE_FILE = DATA_DIR / "posefold.sqlite3"
+if env.str("POSEFOLD_DATABASE_URL", default=""):
+    DATABASES = {"default": env.db("POSEFOLD_DATABASE_URL") | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
+else:
+    # The server and the worker both write: readers must not block, and writers must queue rather than fail.
+    _SHARING = {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 30}
+    _SQLITE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATABASE_FILE, "OPTIONS": _SHARING, "CONN_MAX_AGE": 60}
+    DATABASES = {"default": _SQLITE}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LOGIN_URL = "login"
@@ -67,25 +79,47 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    # Permissions are posefold_web.teams.access's alone.
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "posefold_web.teams.authentication.BearerToken",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
-    "PAGE_SIZE": 50,
-    "EXCEPTION_HANDLER": "posefold_web.errors.api_exception_handler",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
+    "NON_FIELD_ERRORS_KEY": "problems",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Posefold",
+    "VERSION": __version__,
+    "DESCRIPTION": "Send a token from your account's page as `Authorization: Bearer TOKEN`.",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "SCHEMA_PATH_PREFIX": "/api/v1",
 }
 
-BROKER_FILE = DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = f"sqla+sqlite:///{BROKER_FILE}"
+_OWN_BROKER = env.str("POSEFOLD_BROKER_URL", default="")
+BROKER_FILE = None if _OWN_BROKER else DATA_DIR / "broker.sqlite3"
+CELERY_BROKER_URL = _OWN_BROKER or f"sqla+sqlite:///{BROKER_FILE}"
+# A request must not hang on a broker that is down; the job is in the database all the same.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 1, "socket_connect_timeout": 2} if _OWN_BROKER else {}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+JOBS_AT_ONCE = env.int("POSEFOLD_JOBS_AT_ONCE", default=2)
+# Each kind of job's function, and what users are told while it runs.
 JOB_HANDLERS = {
-    "demo": "posefold_web.runs.demo.render_and_track",
-    "proxies": "posefold_web.datasets.work.make_proxies",
-    "train": "posefold_web.actions.work.train_action",
-    "hull": "posefold_web.runs.work.build_hulls",
-    "track": "posefold_web.runs.work.track_run",
+    "demo": ("posefold_web.runs.demo.render_and_track", "Rendering"),
+    "unpack": ("posefold_web.datasets.archives.unpack", "Unpacking"),
+    "proxies": ("posefold_web.datasets.work.make_proxies", "Preparing the videos"),
+    "train": ("posefold_web.actions.work.train_action", "Training"),
+    "hull": ("posefold_web.runs.work.build_hulls", "Building the hull"),
+    "track": ("posefold_web.runs.work.track_run", "Tracking"),
+    "import": ("posefold_web.runs.work.import_run", "Importing"),
 }
 
 LOGGING = {

@@ -15,8 +15,8 @@ import numpy as np
 from posefold.analysis.evaluation import evaluate
 from posefold.formats.calibration import calibration_toml
 from posefold.formats.footage import write_video
-from posefold.formats.motion_files import read_motion
 from posefold.formats.layout import find_reference
+from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import open_sequence
 from posefold.geometry.rotations import rotation_about
 from posefold.trackers.method import make_method

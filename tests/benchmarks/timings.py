@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from posefold.formats.layout import find_reference
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_motion
-from posefold.formats.layout import find_reference
 from posefold.formats.trc import write_trc
 
 

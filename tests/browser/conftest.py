@@ -1,25 +1,19 @@
-import os
-import re
 import shutil
-import signal
-import subprocess
-import sys
-from contextlib import suppress
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from servers import Server
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """A real `posefold serve`, with its Celery worker."""
-    command = [sys.executable, "-m", "posefold", "serve", "--port", "0", "--data", tmp_path_factory.mktemp("data")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as process:
-        link = next(found for line in process.stdout if (found := re.search(r"(http\S+)/join/\S+", line)))
-        yield SimpleNamespace(process=process, url=link[1], link=link[0])
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+    server = Server(tmp_path_factory.mktemp("data"))
+    server.start()
+    server.link = next(line.strip() for line in server.processes[0].stdout if "/join/" in line)
+    yield server
+    server.kill()
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +41,7 @@ def context(server):
 def page(context):
     page, errors = context.new_page(), []
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("console", lambda m: errors.append(m.text) if m.type == "error" and "400" not in m.text else None)
+    page.on("console", lambda m: errors.append(m.text) if m.type == "error" and "to load" not in m.text else None)
     yield page
     page.close()
     assert errors == []

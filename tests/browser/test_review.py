@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from pages import run_file, upload
 from posefold.body.skeleton import HEAD, LEFT_ANKLE, LEFT_WRIST, RIGHT_ANKLE, THORAX
 from posefold.export.proxy import proxy_cameras
 from posefold.formats.motion_files import read_motion
@@ -19,9 +20,8 @@ def run_url(context, walk):
     page = context.new_page()
     page.goto("/")
     page.get_by_role("link", name="Upload a sequence").click()
-    page.get_by_label("Sequence folder").set_input_files(walk)
-    page.get_by_role("button", name="Upload").click()
-    page.get_by_label("Method").select_option("hms")
+    upload(page, walk)
+    page.get_by_label("Method", exact=True).select_option("hms")
     page.get_by_label("A start-pose file").check()
     page.get_by_label("Start-pose file", exact=True).set_input_files(walk / "truth.trc")
     page.get_by_role("button", name="Start run").click()
@@ -44,7 +44,7 @@ def test_joints_are_drawn_where_the_cameras_project_them(page, run_url, walk, tm
     if not web_codecs:
         page.add_init_script("delete window.VideoDecoder")
     page.goto(run_url)
-    (tmp_path / "joints.trc").write_bytes(page.request.get(f"{run_url}files/joints.trc").body())
+    (tmp_path / "joints.trc").write_bytes(run_file(page, run_url, "joints.trc").body())
     joints = read_motion(tmp_path / "joints.trc").joints
     for frame in (60, 7, 8):
         for picture, camera in zip(show(page, frame), proxy_cameras(open_sequence(walk)), strict=True):
@@ -76,14 +76,6 @@ def test_it_plays_steps_and_plots(page, run_url):
     expect(page.locator("#problem")).to_be_hidden()
 
 
-def test_a_failed_upload_says_why(page, walk):
-    page.goto("/upload/")
-    page.locator("#files").set_input_files(walk / "calibration.toml")
-    page.get_by_label("Name").fill("no videos")
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_role("alert")).to_contain_text("has no footage")
-
-
 def test_an_action_is_trained_and_recognised_over_a_range(page, run_url, walk):
     page.goto("/actions/")
     page.get_by_label("Name").fill("stroll")
@@ -92,7 +84,7 @@ def test_an_action_is_trained_and_recognised_over_a_range(page, run_url, walk):
     page.get_by_text("A cycle of").wait_for()
     page.goto(run_url)
     page.get_by_role("link", name="walk", exact=True).click()
-    page.get_by_label("Method").select_option("hms-ma")
+    page.get_by_label("Method", exact=True).select_option("hms-ma")
     page.get_by_role("checkbox", name="walk").uncheck()
     page.get_by_role("checkbox", name="stroll").check()
     page.get_by_text("Cameras, frames and seed").click()

@@ -16,7 +16,7 @@ def test_a_busy_port_is_named(server, tmp_path):
 def test_it_serves_on_loopback_and_stops_with_its_worker(server):
     assert server.url.startswith("http://127.0.0.1:")
     assert build_opener(ProxyHandler({})).open(f"{server.url}/healthz").status == 200
-    server.process.terminate()
-    assert server.process.wait(30) == 0
+    server.processes[0].terminate()
+    assert server.processes[0].wait(30) == 0
     with pytest.raises(ProcessLookupError):
-        os.killpg(server.process.pid, 0)
+        os.killpg(server.processes[0].pid, 0)

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from pages import run_file, upload
+
 EYE = np.array([0, 3300, 3700])
 
 
@@ -10,8 +12,7 @@ EYE = np.array([0, 3300, 3700])
 def run_url(context, walk):
     page = context.new_page()
     page.goto("/upload/")
-    page.get_by_label("Sequence folder").set_input_files(walk)
-    page.get_by_role("button", name="Upload").click()
+    upload(page, walk)
     page.get_by_text("Cameras, frames and seed").click()
     for camera in ("cam1", "cam3", "cam4"):
         page.get_by_role("checkbox", name=camera).uncheck()
@@ -43,7 +44,7 @@ def share_drawn(pixels, is_its_colour):
 
 def test_both_trajectories_and_the_marker_are_on_the_torus(page, run_url):
     page.goto(run_url)
-    found, truth = (page.request.get(f"{run_url}files/{name}.json").json() for name in ("trajectory", "evaluation"))
+    found, truth = (run_file(page, run_url, f"{name}.json").json() for name in ("trajectory", "evaluation"))
     canvas = page.locator("#torus canvas")
     for frame in (5, 40):
         page.locator("#counter", has_text="Frame").wait_for()

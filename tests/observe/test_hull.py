@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from helpers import CANVASES, hull_of, masks_of
+from posefold.body.shape import Body
 from posefold.body.skeleton import LEFT_ANKLE, LEFT_KNEE, LEFT_WRIST, Bone
 from posefold.demo.motion import demo_body
 from posefold.formats.sequence import open_sequence

@@ -1,10 +1,13 @@
+import json
+
 import pytest
 from django.test import Client
 
+from helpers import begin_upload
 from posefold_web.datasets.models import Sequence
-from posefold_web.jobs import claim, queue
+from posefold_web.jobs import claim
 from posefold_web.runs.models import Run
-from posefold_web.teams.models import Team
+from posefold_web.teams.accounts import add_user
 
 
 @pytest.fixture(autouse=True)
@@ -13,12 +16,11 @@ def _database(db):
 
 
 @pytest.fixture
-def log_in(django_user_model):
-    def log_in(name):
-        user = django_user_model.objects.create_user(name)
-        Team.objects.create(name=name).members.add(user)
+def log_in():
+    def log_in(name, team=None, role=None):
         client = Client()
-        client.force_login(user)
+        client.membership = add_user(name, team or f"Team of {name}", role)
+        client.force_login(client.membership.user)
         return client
 
     return log_in
@@ -30,12 +32,32 @@ def member(log_in):
 
 
 @pytest.fixture
-def upload(member):
-    def upload(files, name="take", **options):
-        created = member.post("/api/v1/sequences/", {"name": name, "dataset": "Lab"}, "application/json").json()
+def api(member):
+    """Calls as the member, in JSON."""
+
+    def api(method, path, body=None, *, client=member):
+        return client.generic(method, f"/api/v1/{path}", json.dumps(body or {}), "application/json")
+
+    return api
+
+
+@pytest.fixture
+def draft(api, member, work):
+    def draft(files, name="take", **fields):
+        sequence = api("POST", "sequences/", {"name": name, "dataset": "Lab", **fields}).json()["id"]
         for path, content in files.items():
-            assert member.put(f"/api/v1/sequences/{created['id']}/files/{path}/", content).status_code == 204
-        return member.post(f"/api/v1/sequences/{created['id']}/finish/", options, "application/json")
+            assert begin_upload(member, sequence, path, len(content), content).status_code == 201
+        if api("POST", f"sequences/{sequence}/unpack/").json()["job"]:
+            work()
+        return sequence
+
+    return draft
+
+
+@pytest.fixture
+def upload(api, draft):
+    def upload(contents, name="take", subject=None, **options):
+        return api("POST", f"sequences/{draft(contents, name, subject=subject)}/save/", options)
 
     return upload
 
@@ -53,8 +75,8 @@ def sequence(upload, walk_files):
 @pytest.fixture
 def work():
     def work():
-        while job := queue.startable().order_by("pk").first():
-            claim.run_job(job.pk)
+        while claim.run_next_job():
+            pass
 
     return work
 

@@ -9,7 +9,7 @@ from posefold_web.runs.models import Run
 def train(member, walk_files):
     def train(name="stroll", content=walk_files["truth.trc"], **fields):
         motions = [SimpleUploadedFile(file, content) for file in ("a.trc", "b.trc")]
-        return member.post("/actions/", {"name": name, "kind": "auto", "motions": motions, **fields})
+        return member.post("/api/v1/actions/", {"name": name, "kind": "auto", "motions": motions, **fields})
 
     return train
 
@@ -26,20 +26,20 @@ def test_a_trained_action_can_be_tracked_with(train, start, work):
 def test_another_team_neither_sees_nor_uses_it(train, work, log_in, member):
     train()
     work()
-    stranger, url = log_in("stranger"), f"/actions/{TrainedAction.objects.get().pk}/file"
+    stranger, url = log_in("stranger"), f"/api/v1/actions/{TrainedAction.objects.get().pk}/file/"
     assert (member.get(url).status_code, stranger.get(url).status_code) == (200, 404)
     assert b"stroll" not in stranger.get("/actions/").content
-    assert not TrainedAction.ready(stranger.get("/").wsgi_request.user.teams.get())
+    assert not TrainedAction.ready(stranger.membership.team)
 
 
 def test_a_failure_says_why_and_frees_the_name(train, work, member):
     train(content=b"nonsense")
     work()
     assert b" a.trc: not a valid TRC" in member.get("/actions/").content
-    assert train().status_code == 302
+    assert train().status_code == 201
 
 
 @pytest.mark.parametrize("name", ["walk", "Other", "=cmd", "../x"])
 def test_names_that_are_taken_or_unsafe_are_refused(train, name):
-    assert b"errorlist" in train(name).content
+    assert "name" in train(name).json()
     assert not TrainedAction.objects.exists()

@@ -1,11 +1,14 @@
+import errno
 import uuid
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from django.conf import settings
 from django.utils import timezone
 
 from posefold_web.jobs import claim, queue
-from posefold_web.jobs.models import Job, Status
+from posefold_web.jobs.models import Job, Priority, Status, Worker
 from posefold_web.teams.models import Team
 
 
@@ -18,7 +21,7 @@ def job():
 def run_with(monkeypatch, job):
     def run_with(handler):
         monkeypatch.setattr(claim, "import_string", lambda path: handler)
-        claim.run_job(job.pk)
+        claim.run_next_job()
         job.refresh_from_db()
 
     return run_with
@@ -60,6 +63,39 @@ def test_a_stopping_worker_hands_its_job_back(run_with, job):
     run_with(handler)
     claim.stopping.clear()
     assert (job.status, job.attempts) == (Status.QUEUED, 0)
+
+
+def test_a_full_disk_is_named_and_the_scraps_are_removed(run_with, job):
+    def handler(held):
+        (held.scratch / "half").write_bytes(b"x")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    run_with(handler)
+    assert "disk is full" in job.error
+    assert not list(settings.SCRATCH_DIR.iterdir())
+
+
+def test_quick_jobs_go_first_and_sweeps_last(job):
+    sweep, quick = (queue.enqueue("track", uuid.uuid4(), priority) for priority in (Priority.SWEEP, Priority.QUICK))
+    assert [queue.QueueState().of(each).place for each in (quick, job, sweep)] == [1, 2, 3]
+    assert list(queue.startable()) == [quick, job, sweep]
+
+
+def test_a_queue_without_a_live_worker_says_so(api, member, run):
+    assert b"No worker is running" in member.get(run.get_absolute_url()).content
+    for silent_s, no_worker in ((60, True), (0, False)):
+        Worker.objects.create(pk=uuid.uuid4(), seen=timezone.now() - timedelta(seconds=silent_s))
+        assert api("GET", f"runs/{run.pk}/").json()["job"]["no_worker"] is no_worker
+
+
+def test_the_time_left_follows_the_pace(run_with, monkeypatch):
+    def handler(held):
+        for seconds, done in ((100, 0), (160, 1), (162, 2)):
+            monkeypatch.setattr(claim, "time", SimpleNamespace(monotonic=lambda seconds=seconds: seconds))
+            held.report(done, 10)
+
+    run_with(handler)
+    assert queue.QueueState().of(Job.objects.get()).seconds_left == 16
 
 
 @pytest.mark.parametrize(

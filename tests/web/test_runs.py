@@ -55,11 +55,11 @@ def test_a_failed_run_says_why(member, start, work, truth, tmp_path):
     work()
     failed = status(member, Run.objects.get())
     assert failed["status"] == "failed"
-    assert failed["error"].startswith("start_pose.trc: the start pose is not on the person")
+    assert failed["job"]["error"].startswith("start_pose.trc: the start pose is not on the person")
 
 
 def test_a_cancelled_run_is_not_worked_on(member, run, work):
-    member.post(f"/runs/{run.pk}/cancel/")
+    member.post(f"/api/v1/runs/{run.pk}/cancel/")
     work()
     assert status(member, run)["status"] == "cancelled"
     assert not run.result_folder.exists()

@@ -1,15 +1,25 @@
-const POLL_MS = 400;
+const POLL_MS = { usual: 1000, fast: 250 };
 
-/** While a region shows a busy job, refresh it from the same address. One marked data-reload then reloads the page. */
+/** While a region shows a busy job, refresh it from the same address. */
 export async function keepLive(region: HTMLElement): Promise<void> {
   while (region.querySelector("[data-busy]")) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    // The server may be restarting; its jobs go on afterwards.
-    const response = await fetch(location.href).catch(() => null);
-    if (!response?.ok) continue;
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(region.id);
-    if (!fresh || fresh.hasAttribute("data-reload") !== region.hasAttribute("data-reload")) return location.reload();
-    // Replacing a control in the middle of a click would swallow the click.
-    if (!region.matches(":active") && region.innerHTML !== fresh.innerHTML) region.replaceChildren(...fresh.childNodes);
+    await new Promise((resolve) => setTimeout(resolve, region.dataset.live === "fast" ? POLL_MS.fast : POLL_MS.usual));
+    // A reload would lose what is being typed in a dialog.
+    if (!document.hidden && !document.querySelector("dialog[open]")) await refresh(region);
   }
+}
+
+/** A region marked data-reload reloads the whole page when it goes. */
+export async function refresh(region: HTMLElement): Promise<void> {
+  // The server may be restarting; its jobs go on afterwards.
+  const response = await fetch(location.href).catch(() => null);
+  if (!response?.ok) return;
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(region.id);
+  if (!fresh || fresh.hasAttribute("data-reload") !== region.hasAttribute("data-reload")) return location.reload();
+  // Replacing a control in the middle of a click would swallow the click.
+  if (region.matches(":active") || region.innerHTML === fresh.innerHTML) return;
+  const boxes = () => [...region.querySelectorAll<HTMLInputElement>("[type=checkbox]")];
+  const ticked = boxes().flatMap((box) => (box.checked ? [box.value] : []));
+  region.replaceChildren(...fresh.childNodes);
+  for (const box of boxes()) box.checked = ticked.includes(box.value);
 }

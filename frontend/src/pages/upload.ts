@@ -1,107 +1,138 @@
-import { find, showProblem } from "../dom";
+import { type DetailedError, Upload } from "tus-js-client";
+import { API, call, HEADERS, Refusal } from "../api";
+import { find, tell } from "../dom";
+import { bytesOf, type Chosen, onFilesChosen, sizeText } from "./chosen-files";
 
-const FILES_AT_ONCE = 4;
+const FILES_AT_ONCE = 3;
+const [LARGEST_CHUNK, SMALLEST_CHUNK] = [8 * 2 ** 20, 64 * 2 ** 10];
+// Long enough for a server to restart.
+const RETRY_AFTER_MS = [0, 1000, 2000, 3000, ...Array(24).fill(5000)];
+let chunkSize = LARGEST_CHUNK;
 
 interface Draft {
   id: string;
   page: string;
+  saved: boolean;
 }
 
+interface Begun {
+  id: string;
+  path: string;
+  length: number;
+  offset: number;
+}
+
+/** For a new sequence, or to add files to the unsaved one in the form's data-sequence. */
 export function uploadOnSubmit(form: HTMLFormElement): void {
-  const pickers = [...form.querySelectorAll<HTMLInputElement>("input[type=file]")];
-  const [name, dataset, fps] = ["#name", "#dataset", "#fps"].map((id) => find<HTMLInputElement>(id, form));
-  const bar = find<HTMLProgressElement>("progress", form);
-  const button = find<HTMLButtonElement>("button", form);
-  const notice = find(".notice", form);
-  const csrfToken = find<HTMLInputElement>("[name=csrfmiddlewaretoken]", form).value;
-  // After a failure, a second try sends only the files that did not arrive.
-  let draft: Draft | null = null;
-  let sent = new Set<File>();
-
-  function request<T>(method: string, path: string, body?: File | object, onProgress?: (bytes: number) => void) {
-    return send<T>(method, form.action + path, csrfToken, body, onProgress);
-  }
-
-  function startAfresh(): void {
-    if (draft) request("DELETE", `${draft.id}/`).catch(() => "the server discards it in time");
-    draft = null;
-    sent = new Set();
-  }
+  const [bar, counter] = [find<HTMLProgressElement>("progress", form), find("output", form)];
+  let files: Chosen = new Map();
+  onFilesChosen(find(".drop", form), (chosen) => {
+    files = chosen;
+    const name = form.querySelector<HTMLInputElement>("#name");
+    const [first = ""] = chosen.keys();
+    if (name) name.value ||= first.replace(/\/.*|\.[^./]*$/, "").slice(0, name.maxLength);
+  });
 
   async function upload(): Promise<string> {
-    const files = pickers.flatMap((picker) => [...(picker.files ?? [])]);
-    if (!files.length) throw new Error("Choose a folder, a zip or some files.");
-    draft ??= await request<Draft>("POST", "", { name: name.value, dataset: dataset.value });
-    const { id } = draft;
-    const waiting = files.filter((file) => !sent.has(file));
-    bar.max = waiting.reduce((bytes, file) => bytes + file.size, 1);
+    if (!files.size) throw new Error("Choose a folder, a zip or some files.");
+    const id = form.dataset.sequence ?? (await draftFor(files, Object.fromEntries(new FormData(form)))).id;
+    const listed = await call<Begun[]>("GET", `${API}sequences/${id}/uploads/`);
+    // A whole file that is added again is meant to replace the first.
+    const begun = new Map(
+      listed.filter((each) => !form.dataset.sequence || each.offset < each.length).map((each) => [each.path, each]),
+    );
+    const [waiting, failures]: [[string, File][], string[]] = [[...files], []];
+    bar.max = bytesOf(files) || 1;
     bar.value = 0;
-    const sendInTurn = async () => {
-      for (let file = waiting.pop(); file; file = waiting.pop()) {
-        const path = (file.webkitRelativePath || file.name).split("/").map(encodeURIComponent).join("/");
-        await request("PUT", `${id}/files/${path}/`, file, (bytes) => {
-          bar.value += bytes;
+    async function sendInTurn(): Promise<void> {
+      for (let next = waiting.pop(); next; next = waiting.pop()) {
+        const [path, file] = next;
+        let counted = 0;
+        const count = (bytes: number) => {
+          bar.value += bytes - counted;
+          counted = bytes;
+          counter.textContent = `${sizeText(bar.value)} of ${sizeText(bar.max)}`;
+        };
+        await send(id, path, file, begun.get(path), count).catch((error) => {
+          failures.push(`${path}: ${error.message}`);
+          if (!(error instanceof Refusal) || error.status > 400) waiting.length = 0; // the rest would fail too
         });
-        sent.add(file);
       }
-    };
-    for (const outcome of await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, sendInTurn))) {
-      if (outcome.status === "rejected") throw outcome.reason;
     }
-    return (await request<Draft>("POST", `${id}/finish/`, { fps: fps.value || null })).page;
+    await Promise.all(Array.from({ length: FILES_AT_ONCE }, sendInTurn));
+    if (failures.length)
+      throw new Error(`${failures[0]} What has arrived is kept, and trying again goes on from there.`);
+    return (await call<Draft>("POST", `${API}sequences/${id}/unpack/`)).page;
   }
 
-  for (const field of [name, dataset, ...pickers]) field.addEventListener("change", startAfresh);
-  for (const picker of pickers) {
-    picker.addEventListener("change", () => {
-      for (const other of pickers) if (other !== picker) other.value = "";
-      const [first] = picker.files ?? [];
-      const suggestion = first?.webkitRelativePath.split("/")[0] || first?.name.match(/(.*)\.zip$/i)?.[1];
-      name.value ||= suggestion?.slice(0, name.maxLength) ?? "";
-    });
-  }
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const setBusy = (busy: boolean) => {
-      for (const control of [button, name, dataset, ...pickers]) control.disabled = busy;
-      bar.hidden = !busy;
+      find<HTMLButtonElement>("button", form).disabled = busy;
+      bar.hidden = counter.hidden = !busy;
+      window.onbeforeunload = busy ? (leaving) => leaving.preventDefault() : null;
     };
-    notice.hidden = true;
+    tell(form);
     setBusy(true);
-    try {
-      location.assign(await upload());
-    } catch (error) {
-      showProblem(notice, error);
-      setBusy(false);
-    }
+    const page = await upload().catch((error) => tell(form, "error", error.message));
+    setBusy(false);
+    if (page) location.assign(page);
   });
 }
 
-/** With XMLHttpRequest, because fetch does not report an upload's progress. */
-function send<T>(
-  method: string,
-  url: string,
-  csrfToken: string,
-  body?: File | object,
-  onProgress?: (newBytes: number) => void,
-): Promise<T> {
+/** The same files find their unfinished upload again, from any browser. */
+async function draftFor(files: Chosen, names: object): Promise<Draft> {
+  const listing = [...files].map(([path, file]) => `${path} ${file.size} ${file.lastModified}`).join();
+  // FNV-1a, since crypto.subtle is missing on plain HTTP.
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(listing))
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  const key = hash.toString(16);
+  const { results } = await call<{ results: Draft[] }>("GET", `${API}sequences/?upload_key=${key}`);
+  const unfinished = results.find((sequence) => !sequence.saved);
+  if (unfinished) return call("PATCH", `${API}sequences/${unfinished.id}/`, names);
+  return call("POST", `${API}sequences/`, { ...names, upload_key: key });
+}
+
+async function send(
+  sequence: string,
+  path: string,
+  file: File,
+  begun: Begun | undefined,
+  count: (bytes: number) => void,
+): Promise<void> {
+  const resumable = begun?.length === file.size ? begun : undefined;
+  if (resumable?.offset === file.size) return count(file.size);
   return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    let reported = 0;
-    request.open(method, url);
-    request.responseType = "json";
-    request.setRequestHeader("X-CSRFToken", csrfToken);
-    request.setRequestHeader("Content-Type", body instanceof File ? "application/octet-stream" : "application/json");
-    request.upload.onprogress = ({ loaded }) => {
-      onProgress?.(loaded - reported);
-      reported = loaded;
-    };
-    request.onerror = () => reject(new Error("The connection was lost. Press Upload to go on."));
-    request.onload = () => {
-      const problems = Object.values(request.response ?? {}).join(" ");
-      if (request.status < 300) resolve(request.response);
-      else reject(new Error(problems || `The server answered ${request.status} ${request.statusText}.`));
-    };
-    request.send(body instanceof File ? body : JSON.stringify(body));
+    const upload = new Upload(file, {
+      endpoint: `${API}uploads/`,
+      uploadUrl: resumable && `${API}uploads/${resumable.id}/`,
+      metadata: { sequence, path },
+      headers: { "X-CSRFToken": HEADERS["X-CSRFToken"] },
+      chunkSize,
+      uploadDataDuringCreation: file.size > 0 && file.size <= SMALLEST_CHUNK,
+      storeFingerprintForResuming: false,
+      retryDelays: RETRY_AFTER_MS,
+      onShouldRetry: ({ originalRequest, originalResponse }) => {
+        const status = originalResponse?.getStatus() ?? 0;
+        // A proxy on the way may take less. Some say so, and some only cut the connection.
+        const tooLarge =
+          originalRequest.getMethod() === "PATCH" && [0, 413].includes(status) && chunkSize > SMALLEST_CHUNK;
+        if (tooLarge) upload.options.chunkSize = chunkSize = Math.max(chunkSize / 4, SMALLEST_CHUNK);
+        return tooLarge || [0, 409, 502, 503, 504].includes(status);
+      },
+      onProgress: count,
+      onSuccess: () => resolve(),
+      onError: (error) => {
+        const response = (error as DetailedError).originalResponse;
+        const isJson = response?.getHeader("Content-Type")?.includes("json");
+        reject(
+          response
+            ? new Refusal(response.getStatus(), isJson ? JSON.parse(response.getBody()) : null)
+            : new Error("The connection was lost."),
+        );
+      },
+    });
+    upload.start();
   });
 }

@@ -1,5 +1,6 @@
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
+import { AXIS } from "../charts/style";
 import type { ByFrame } from "./data";
 
 export interface Series {
@@ -21,7 +22,6 @@ export class FramePlot {
   ) {
     this.frameCount = series[0].values.length;
     const size = () => ({ width: container.clientWidth, height: container.clientHeight });
-    const axis = { stroke: "#8b95a5", grid: { stroke: "#252c37", width: 1 }, ticks: { show: false } };
     const plot = new uPlot(
       {
         ...size(),
@@ -29,8 +29,8 @@ export class FramePlot {
         cursor: { y: false, drag: { x: false }, points: { show: false } },
         scales: { x: { time: false }, y: { range: (_plot, _least, most) => [0, period ?? 1.15 * Math.max(most, 10)] } },
         axes: [
-          { ...axis, size: 24 },
-          { ...axis, size: 40, space: 22, ...(period && { splits: [0, period / 2, period] }) },
+          { ...AXIS, size: 24 },
+          { ...AXIS, size: 40, space: 22, ...(period && { splits: [0, period / 2, period] }) },
         ],
         series: [{}, ...series.map(({ colour }) => ({ stroke: colour, width: 1.5, points: { show: false } }))],
       },

@@ -75,7 +75,14 @@ function bindControls(player: Player): void {
     find(button).addEventListener("click", act);
     document.addEventListener("keydown", (event) => {
       const pressesControl = key === " " && (event.target as Element).matches("button, [type=checkbox]");
-      if (event.key !== key || event.altKey || event.metaKey || pressesControl) return;
+      if (
+        event.key !== key ||
+        event.altKey ||
+        event.metaKey ||
+        pressesControl ||
+        document.querySelector("dialog[open]")
+      )
+        return;
       event.preventDefault();
       act();
     });

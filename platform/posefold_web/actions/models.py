@@ -6,11 +6,11 @@ from django.db import models
 
 from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
 from posefold_web.jobs.models import Job, Status
-from posefold_web.teams.models import Team, TeamData
+from posefold_web.teams.models import Binnable, Team
 
 
-class TrainedAction(TeamData):
-    """An action that a team learned from its own motion files. Runs name it, so it never changes once it is done."""
+class TrainedAction(Binnable):
+    """An action that a team learned from its own motion files. It never changes once it is done."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     team = models.ForeignKey(Team, on_delete=models.CASCADE)
@@ -30,7 +30,7 @@ class TrainedAction(TeamData):
 
     @classmethod
     def ready(cls, team: Team) -> "models.QuerySet[TrainedAction]":
-        return cls.objects.filter(team=team, job__status=Status.DONE)
+        return cls.of(team).filter(job__status=Status.DONE)
 
     @classmethod
     def names_for(cls, team: Team, *, only_cycles: bool = False) -> list[str]:

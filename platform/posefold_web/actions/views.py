@@ -1,25 +1,15 @@
-from uuid import UUID
-
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from posefold.manifolds.action import built_in_actions
-from posefold_web.actions.forms import TrainingForm
+from posefold_web.actions.api import TRAINING_SUFFIXES
 from posefold_web.actions.models import TrainedAction
-from posefold_web.media import serve_file
-from posefold_web.teams.models import Team
+from posefold_web.teams.access import TeamRequest
 
 
-def actions(request: HttpRequest) -> HttpResponse:
-    team = Team.of(request.user)
-    form = TrainingForm(team, request.POST, request.FILES) if request.method == "POST" else TrainingForm(team)
-    if form.is_valid():
-        form.start_training()
-        return redirect("actions")
-    trained = TrainedAction.visible_to(request.user).select_related("job")
-    return render(request, "actions/actions.html", {"form": form, "trained": trained, "built_in": built_in_actions()})
-
-
-def action_file(request: HttpRequest, pk: UUID) -> HttpResponseBase:
-    action = get_object_or_404(TrainedAction.visible_to(request.user), pk=pk)
-    return serve_file(request, action.file, "application/octet-stream", download=True)
+@require_safe
+def actions(request: TeamRequest) -> HttpResponse:
+    trained = TrainedAction.of(request.team).select_related("job")
+    context = {"trained": trained, "built_in": built_in_actions(), "suffixes": TRAINING_SUFFIXES}
+    return render(request, "actions/actions.html", context)

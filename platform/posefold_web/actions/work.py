@@ -1,7 +1,5 @@
 """The workers' job for a team's action."""
 
-import tempfile
-from pathlib import Path
 from typing import cast
 
 from posefold.formats.folders import visible_entries
@@ -20,9 +18,8 @@ def train_action(claim: Claim) -> None:
         [label.without_folder() for label in read_labels(stored.labels_file)] if stored.labels_file.exists() else None
     )
     action = train(paths, stored.name, labels=labels, mirror=stored.mirror, kind=cast(Kind, stored.kind))
-    with tempfile.TemporaryDirectory(dir=stored.folder) as scratch:
-        action.save(Path(scratch, "action"))
-        with claim.finishing():
-            Path(scratch, "action").replace(stored.file)
-            stored.cyclic, stored.seconds = action.cyclic, action.seconds
-            stored.save(update_fields=["cyclic", "seconds"])
+    action.save(claim.scratch / "action")
+    with claim.finishing():
+        (claim.scratch / "action").replace(stored.file)
+        stored.cyclic, stored.seconds = action.cyclic, action.seconds
+        stored.save(update_fields=["cyclic", "seconds"])

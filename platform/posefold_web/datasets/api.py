@@ -1,64 +1,226 @@
-"""Uploading: create a sequence, PUT each of its files, then finish it."""
-
-import io
 from typing import Any
 
-from django.db.models import QuerySet
-from rest_framework import exceptions, mixins, serializers, viewsets
+import django_filters
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from posefold_web.datasets import uploads
-from posefold_web.datasets.models import Dataset, Sequence
-from posefold_web.teams.models import Team
+from posefold.errors import InputError
+from posefold.formats.layout import KINDS
+from posefold_web.datasets import archives, pairing, receiving, saving
+from posefold_web.datasets.models import Calibration, Dataset, Named, Sequence, Subject
+from posefold_web.datasets.tus import UploadSerializer
+from posefold_web.jobs.api import JobSerializer
+from posefold_web.jobs.models import Priority, Status
+from posefold_web.jobs.queue import enqueue
+from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
 
 
-class SequenceSerializer(serializers.ModelSerializer):
+class _NamedSerializer(TeamSerializer):
+    def validate_name(self, name: str) -> str:
+        if self.Meta.model.of(self.team).filter(name=name).exclude(pk=self.instance and self.instance.pk).exists():
+            raise serializers.ValidationError(f"The name {name} is taken. Choose another.")
+        return name
+
+    def create(self, validated_data: dict[str, Any]) -> Named:
+        return super().create({**validated_data, "team": self.team})
+
+
+class DatasetSerializer(_NamedSerializer):
+    class Meta:
+        model = Dataset
+        fields = ["id", "name"]
+
+
+class DatasetViewSet(TeamViewSet, viewsets.ModelViewSet):
+    queryset, serializer_class, filterset_fields = Dataset.objects.all(), DatasetSerializer, {"name": ["icontains"]}
+
+
+class SubjectSerializer(_NamedSerializer):
+    class Meta:
+        model = Subject
+        fields = ["id", "name", "height_mm", "body"]
+
+    def update(self, instance: Subject, validated_data: dict[str, Any]) -> Subject:
+        if validated_data.get("height_mm", instance.height_mm) != instance.height_mm:
+            validated_data["body"] = None  # they have grown, or it was fitted from a wrong guess
+        return super().update(instance, validated_data)
+
+
+class SubjectViewSet(TeamViewSet, viewsets.ModelViewSet):
+    queryset, serializer_class = Subject.objects.all(), SubjectSerializer
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="forget-body")
+    def forget_body(self, request: Request, pk: int) -> Response:
+        """The next run of `auto` fits it afresh."""
+        subject = self.get_object()
+        subject.body = None
+        subject.save(update_fields=["body"])
+        return Response(self.get_serializer(subject).data)
+
+
+class CalibrationSerializer(TeamSerializer):
+    class Meta:
+        model = Calibration
+        read_only_fields = ["camera_names", "toml"]
+        fields = ["id", "name", *read_only_fields]
+
+
+class CalibrationViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
+    """A calibration is kept when the first sequence with it is saved."""
+
+    queryset, serializer_class = Calibration.objects.all(), CalibrationSerializer
+
+    def perform_destroy(self, instance: Any) -> None:
+        if user := instance.sequences.first():
+            raise InputError(f"The sequence {user} has this calibration. Delete that first, and empty the bin.")
+        instance.move_to_bin()
+
+    @extend_schema(responses={(200, "application/toml"): OpenApiTypes.STR})
+    @action(detail=True)
+    def file(self, request: Request, pk: int) -> HttpResponse:
+        headers = {"Content-Disposition": 'attachment; filename="calibration.toml"'}
+        return HttpResponse(self.get_object().toml, content_type="application/toml", headers=headers)
+
+
+class SequenceSerializer(TeamSerializer):
     dataset = serializers.CharField(max_length=100, help_text="A name; the dataset is created if it is new.")
+    subject = serializers.CharField(
+        max_length=100, required=False, allow_null=True, allow_blank=True, help_text="A name, likewise."
+    )
     page = serializers.CharField(source="get_absolute_url", read_only=True)
+    saved = serializers.BooleanField(read_only=True)
+    job = JobSerializer(read_only=True, allow_null=True, help_text="Unpacking it, or preparing its videos.")
 
     class Meta:
         model = Sequence
-        read_only_fields = ["synthetic", "fps", "frame_count", "has_reference", "warnings"]
-        fields = ["id", "name", "dataset", "page", "created", *read_only_fields]
+        read_only_fields = [
+            "calibration",
+            "camera_names",
+            "synthetic",
+            "fps",
+            "frame_count",
+            "has_reference",
+            "warnings",
+        ]
+        fields = [
+            "id",
+            "name",
+            "dataset",
+            "subject",
+            "upload_key",
+            "page",
+            "created",
+            "saved",
+            "job",
+            *read_only_fields,
+        ]
 
-    def create(self, validated_data: dict[str, Any]) -> Sequence:
-        team = Team.of(self.context["request"].user)
-        uploads.discard_abandoned()
-        dataset, _ = Dataset.objects.get_or_create(team=team, name=validated_data["dataset"])
-        return Sequence.objects.create(dataset=dataset, name=validated_data["name"])
+    def save(self, **kwargs: Any) -> Sequence:
+        given = self.validated_data
+        for field, model in (("dataset", Dataset), ("subject", Subject)):
+            if field in given:
+                name = given[field]
+                given[field] = model.of(self.team).get_or_create(name=name, team=self.team)[0] if name else None
+        return super().save(**kwargs)
 
 
-class FinishSerializer(serializers.Serializer):
-    fps = serializers.FloatField(min_value=1, max_value=10_000, allow_null=True, default=None)
+class SequenceFilter(django_filters.FilterSet):
+    search = django_filters.CharFilter(method="_search", help_text="Words in its name, its dataset's or its subject's.")
+    dataset, subject = django_filters.NumberFilter(max_value=2**62), django_filters.NumberFilter(max_value=2**62)
+    upload_key = django_filters.CharFilter()
+
+    def _search(self, sequences: QuerySet[Sequence], _: str, text: str) -> QuerySet[Sequence]:
+        for word in text.split()[:10]:
+            sequences = sequences.filter(
+                Q(name__icontains=word) | Q(dataset__name__icontains=word) | Q(subject__name__icontains=word)
+            )
+        return sequences
 
 
-class SequenceViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
-    serializer_class = SequenceSerializer
-    lookup_value_converter = "uuid"
+class CalibrationChoice(serializers.Serializer):
+    calibration = TeamField(
+        queryset=Calibration.objects.all(), required=False, allow_null=True, help_text="A kept one."
+    )
+    calibration_file = serializers.CharField(
+        required=False, allow_blank=True, help_text="An uploaded one, or empty for none. By default, the upload's own."
+    )
 
-    def get_queryset(self) -> QuerySet[Sequence]:
-        return Sequence.visible_to(self.request.user).select_related("dataset")
 
-    @action(detail=True, methods=["put"], url_path="files/<path:path>")
-    def files(self, request: Request, pk: str, path: str) -> Response:
-        uploads.store_file(self._unfinished(), path, request.stream or io.BytesIO())
-        return Response(status=204)
+class FileChoice(serializers.Serializer):
+    path = serializers.CharField(trim_whitespace=False)
+    kind = serializers.ChoiceField(KINDS)
+    camera = serializers.CharField(allow_blank=True, max_length=100, help_text="Empty to leave the file out.")
 
+
+class ProposalSerializer(FileChoice):
+    guessed = serializers.BooleanField()
+    summary, problem = serializers.CharField(allow_blank=True), serializers.CharField(allow_blank=True)
+
+
+class SavingSerializer(CalibrationChoice):
+    files = FileChoice(many=True, required=False, help_text="By default, they are paired by name.")
+    fps = serializers.FloatField(min_value=1, max_value=10_000, allow_null=True, required=False)
+
+
+class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
+    """To upload one: create it, send its files to `uploads`, `unpack` it if any is a zip, and `save` it."""
+
+    queryset = Sequence.objects.select_related("dataset", "subject", "job")
+    serializer_class, filterset_class, lookup_value_converter = SequenceSerializer, SequenceFilter, "uuid"
+
+    @extend_schema(responses=UploadSerializer(many=True))
+    @action(detail=True, pagination_class=None, filterset_class=None)
+    def uploads(self, request: Request, pk: str) -> Response:
+        """The files that have been begun, to go on with an upload that was cut."""
+        return Response(UploadSerializer(self.get_object().uploads.all(), many=True).data)
+
+    @extend_schema(request=None)
     @action(detail=True, methods=["post"])
-    def finish(self, request: Request, pk: str) -> Response:
-        sequence, options = self._unfinished(), FinishSerializer(data=request.data)
-        options.is_valid(raise_exception=True)
-        uploads.finish(sequence, options.validated_data["fps"])
+    def unpack(self, request: Request, pk: str) -> Response:
+        """Start a `job` that unpacks its zips, if it has any."""
+        sequence = self.get_object()
+        if not (sequence.job and sequence.job.unfinished):
+            receiving.require_draft(sequence)
+            receiving.require_whole(sequence)
+            sequence.job = enqueue("unpack", sequence.pk, Priority.QUICK) if archives.waiting_zips(sequence) else None
+            sequence.save(update_fields=["job"])
         return Response(self.get_serializer(sequence).data)
 
-    def destroy(self, request: Request, pk: str) -> Response:
-        uploads.discard(self._unfinished())
-        return Response(status=204)
+    @extend_schema(parameters=[CalibrationChoice], responses=ProposalSerializer(many=True))
+    @action(detail=True, pagination_class=None, filterset_class=None)
+    def pairing(self, request: Request, pk: str) -> Response:
+        """Which recording seems to go with which camera."""
+        found, choice = (
+            pairing.find_files(self.get_object()),
+            self.valid(CalibrationChoice, request.query_params.dict()).validated_data,
+        )
+        file = choice.get("calibration_file", None if choice else found.usual_calibration())
+        return Response([vars(each) for each in pairing.propose(found, found.rig(choice.get("calibration"), file))])
 
-    def _unfinished(self) -> Sequence:
-        sequence: Sequence = self.get_object()
-        if sequence.job_id is not None:
-            raise exceptions.ValidationError({"detail": "This sequence's upload is finished, and its files are fixed."})
-        return sequence
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def prepare(self, request: Request, pk: str) -> Response:
+        """Prepare its videos for the browser again, after that has failed."""
+        sequence = self.get_object()
+        if sequence.is_draft or sequence.job.status != Status.FAILED:
+            raise InputError("This sequence's videos have not failed to be prepared.")
+        sequence.job = enqueue(sequence.job.kind, sequence.pk, Priority.QUICK)
+        sequence.save(update_fields=["job"])
+        return Response(self.get_serializer(sequence).data)
+
+    @extend_schema(request=SavingSerializer)
+    @action(detail=True, methods=["post"])
+    def save(self, request: Request, pk: str) -> Response:
+        """Check the files and fix them for good. After an error they stay, and can be mended."""
+        sequence = self.get_object()
+        receiving.require_draft(sequence)
+        receiving.require_whole(sequence)
+        saving.save(sequence, **self.valid(SavingSerializer, request.data).validated_data)
+        return Response(self.get_serializer(sequence).data)

@@ -1,53 +1,106 @@
 import uuid
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
+from posefold.body.person import HEIGHT_RANGE_MM, Person
 from posefold.formats import sequence as files
+from posefold.formats.calibration import cameras_in_toml
+from posefold.formats.layout import Entry, find_entries, find_reference
+from posefold.geometry.camera import Camera
 from posefold_web.jobs.models import Job
-from posefold_web.teams.models import Team, TeamData
+from posefold_web.teams.models import Binnable, Team, TeamData
+
+HEIGHT_VALIDATORS = [MinValueValidator(HEIGHT_RANGE_MM[0]), MaxValueValidator(HEIGHT_RANGE_MM[1])]
 
 
-class Dataset(TeamData):
+class Named(Binnable):
+    """Found by its name, which is its own among the team's that are not in the bin."""
+
     team = models.ForeignKey(Team, on_delete=models.CASCADE)
     name = models.CharField(max_length=100)
 
     class Meta:
+        abstract = True
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["team", "name"], name="dataset_name_in_team")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["team", "name"], condition=models.Q(binned=None), name="one_%(class)s_a_name"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
 
+    def restore(self) -> None:
+        name, copies = self.name, 1
+        while self.of(self.team).filter(name=self.name).exists():
+            copies += 1
+            self.name = f"{name[:90]} ({copies})"
+        self.save(update_fields=["name"])
+        super().restore()
 
-class Calibration(TeamData):
-    """`toml` holds the cameras as they were understood: anipose-style, in millimetres, sized to the footage."""
+
+class Dataset(Named):
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.pk])
+
+
+class Subject(Named):
+    """Someone who is filmed. `body` is a run's fitted one, which later runs keep."""
+
+    height_mm = models.FloatField(null=True, blank=True, validators=HEIGHT_VALIDATORS)
+    body = models.JSONField(null=True, editable=False)
+
+    @property
+    def person(self) -> Person:
+        body = self.body or {}
+        return Person(self.height_mm, body.get("lengths_mm"), body.get("sizes_mm"))
+
+
+class Calibration(Binnable):
+    """`toml` holds the cameras as they were understood: anipose-style, in millimetres."""
 
     team = models.ForeignKey(Team, on_delete=models.CASCADE)
     name = models.CharField(max_length=200)
     camera_names = models.JSONField()
     toml = models.TextField()
 
+    class Meta:
+        ordering = ["-pk"]
+
     def __str__(self) -> str:
         return self.name
 
+    def cameras(self) -> list[Camera]:
+        return cameras_in_toml(self.toml, Path(self.name))
 
-class Sequence(TeamData):
-    """It is an upload in progress until it has a `job`, and can be tracked once it has `camera_names`.
 
+class Sequence(Binnable):
+    """An upload in progress until it is saved, which gives it `camera_names`.
+
+    Its files stay as they were uploaded, and `layout` says which is what; without one they are a sequence folder.
     `proxies` describes the browser's videos, once they are made: the up direction, and each one's pinhole camera.
     """
 
-    path_to_team = "dataset__team"
+    path_to_team, parents = "dataset__team", ("dataset",)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="sequences")
     name = models.CharField(max_length=100)
+    subject = models.ForeignKey(Subject, null=True, on_delete=models.SET_NULL, related_name="sequences")
     synthetic = models.BooleanField(default=False)
-    calibration = models.ForeignKey(Calibration, null=True, on_delete=models.PROTECT)
+    upload_key = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="A client's own mark, by which it finds this upload again."
+    )
+    layout = models.JSONField(null=True)
+    hashes = models.JSONField(null=True)
+    calibration = models.ForeignKey(Calibration, null=True, on_delete=models.PROTECT, related_name="sequences")
     camera_names = models.JSONField(default=list)
     fps = models.FloatField(null=True)
     frame_count = models.PositiveIntegerField(null=True)
@@ -64,7 +117,15 @@ class Sequence(TeamData):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("sequence", args=[self.pk])
+        return reverse("draft" if self.is_draft else "sequence", args=[self.pk])
+
+    @property
+    def saved(self) -> bool:
+        return bool(self.camera_names)
+
+    @property
+    def is_draft(self) -> bool:
+        return not (self.saved or self.synthetic)
 
     @property
     def folder(self) -> Path:
@@ -74,8 +135,61 @@ class Sequence(TeamData):
     def input_folder(self) -> Path:
         return self.folder / "input"
 
+    @property
+    def hull_cache(self) -> Path:
+        return self.folder / "hulls"
+
+    @property
+    def entries(self) -> list[Entry]:
+        if self.layout is None:
+            return find_entries(self.input_folder, self.camera_names)
+        return [
+            Entry(each["kind"], each["camera"], self.input_folder / each["path"]) for each in self.layout["entries"]
+        ]
+
+    @property
+    def reference_file(self) -> Path | None:
+        if not self.has_reference:
+            return None
+        return (
+            find_reference(self.input_folder) if self.layout is None else self.input_folder / self.layout["reference"]
+        )
+
     def proxy_file(self, camera: int) -> Path:
         return self.folder / "proxies" / f"{camera}.mp4"
 
     def open(self, cameras: Collection[str] = ()) -> files.Sequence:
-        return files.open_sequence(self.input_folder, cameras=cameras, fps=self.fps)
+        rig = self.calibration.cameras() if self.calibration else []
+        return files.assemble(self.input_folder, rig, self.entries, cameras=cameras, fps=self.fps)
+
+
+class Upload(TeamData):
+    """One file on its way into a sequence. The disk alone says how much has arrived, so a crash cannot miscount."""
+
+    path_to_team, parents = "sequence__dataset__team", ("sequence", "sequence__dataset")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="uploads")
+    path = models.CharField(max_length=1700)
+    length = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["sequence", "path"])]
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def part_file(self) -> Path:
+        """It is there from before the row is, until the whole file moves to its `destination`."""
+        return self.sequence.folder / "parts" / str(self.pk)
+
+    @property
+    def destination(self) -> Path:
+        return self.sequence.input_folder / self.path
+
+    @property
+    def offset(self) -> int:
+        with suppress(FileNotFoundError):
+            return self.part_file.stat().st_size
+        return self.length

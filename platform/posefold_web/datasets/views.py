@@ -1,24 +1,113 @@
+from contextlib import closing
+from typing import Any
 from uuid import UUID
 
+import cv2
 from django.core.paginator import Paginator
-from django.db.models import Count
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.db.models import Count, OuterRef, Q, Subquery
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
 
-from posefold_web.datasets.models import Dataset, Sequence
+from posefold.errors import InputError
+from posefold.formats.footage import open_footage, size_within
+from posefold.formats.layout import KINDS
+from posefold_web.datasets import pairing
+from posefold_web.datasets.api import SequenceFilter
+from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject
+from posefold_web.errors import explain
 from posefold_web.media import serve_file
+from posefold_web.teams.access import TeamRequest, needs
+from posefold_web.teams.models import Role
+
+_THUMBNAIL_PX = 320
+_SEQUENCES_ON_A_PAGE = 24
 
 
-def home(request: HttpRequest) -> HttpResponse:
-    sequences = Sequence.visible_to(request.user).exclude(job=None).select_related("dataset", "calibration", "job")
-    ordered = sequences.annotate(run_count=Count("runs")).order_by("-created")
-    return render(request, "datasets/home.html", {"page": Paginator(ordered, 50).get_page(request.GET.get("page"))})
+@require_safe
+def sequences(request: TeamRequest, pk: int | None = None) -> HttpResponse:
+    """The team's, or one dataset's."""
+    datasets = Dataset.of(request.team)
+    dataset = pk is not None and get_object_or_404(datasets, pk=pk)
+    shown = SequenceFilter(request.GET, Sequence.of(request.team).filter(Q(dataset=dataset) if dataset else Q())).qs
+    page = Paginator(shown.select_related("dataset", "subject", "job"), _SEQUENCES_ON_A_PAGE)
+    latest = Sequence.objects.filter(dataset=OuterRef("pk"), binned=None, proxies__isnull=False).values("pk")[:1]
+    context = {
+        "dataset": dataset,
+        "datasets": datasets.annotate(
+            size=Count("sequences", filter=Q(sequences__binned=None)), cover=Subquery(latest)
+        ).order_by("name"),
+        "page": page.get_page(request.GET.get("page")),
+    }
+    return render(request, "datasets/sequences.html", context)
 
 
-def upload(request: HttpRequest) -> HttpResponse:
-    return render(request, "datasets/upload.html", {"datasets": Dataset.visible_to(request.user)})
+@needs(Role.EDITOR)
+@require_safe
+def upload(request: TeamRequest) -> HttpResponse:
+    return render(request, "datasets/upload.html", names_to_offer(request))
 
 
-def proxy(request: HttpRequest, pk: UUID, camera: int) -> HttpResponseBase:
-    sequence = get_object_or_404(Sequence.visible_to(request.user), pk=pk)
-    return serve_file(request, sequence.proxy_file(camera), "video/mp4")
+def names_to_offer(request: TeamRequest) -> dict[str, Any]:
+    return {"datasets": Dataset.of(request.team), "subjects": Subject.of(request.team)}
+
+
+@require_safe
+def draft(request: TeamRequest, pk: UUID) -> HttpResponse:
+    """Before it is saved. `calibration` in the address is `kept:ID`, `file:PATH` or `none`."""
+    sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+    if not sequence.is_draft:
+        return redirect(sequence)
+    kept = {f"kept:{calibration.pk}": calibration for calibration in Calibration.of(request.team)}
+    context: dict[str, Any] = {"sequence": sequence, "kinds": KINDS}
+    waiting = [part.name for part in (sequence.folder / "parts").glob("*")][:50]
+    context["unfinished"] = sequence.uploads.filter(pk__in=waiting)
+    found, rig = pairing.Found(sequence.input_folder), []
+    try:
+        found = pairing.find_files(sequence)
+        usual = not request.GET.get("calibration") and found.usual_calibration()
+        choice = request.GET.get("calibration") or (f"file:{usual}" if usual else "none")
+        file = choice.removeprefix("file:") if choice.startswith("file:") else ""
+        context |= {"choice": choice, "calibration": kept.get(choice), "calibration_file": file}
+        rig = found.rig(kept.get(choice), file)
+    except InputError as error:
+        context["problem"] = explain(error)
+    context["choices"] = {
+        **{f"file:{path}": f"Uploaded: {path}" for path in found.calibrations},
+        **{key: f"Kept: {calibration} ({', '.join(calibration.camera_names)})" for key, calibration in kept.items()},
+        "none": "None",
+    }
+    context |= {"cameras": [camera.name for camera in rig], "proposals": pairing.propose(found, rig), "found": found}
+    return render(request, "datasets/draft.html", context)
+
+
+@require_safe
+def library(request: TeamRequest) -> HttpResponse:
+    count = Count("sequences", filter=Q(sequences__binned=None))
+    context = {
+        "subjects": Subject.of(request.team).annotate(size=count).order_by("name"),
+        "calibrations": Calibration.of(request.team).annotate(size=count).defer("toml").order_by("-pk"),
+    }
+    return render(request, "datasets/library.html", context)
+
+
+@require_safe
+def proxy(request: TeamRequest, pk: UUID, camera: int) -> HttpResponseBase:
+    return serve_file(request, get_object_or_404(Sequence.of(request.team), pk=pk).proxy_file(camera), "video/mp4")
+
+
+@require_safe
+def thumbnail(request: TeamRequest, pk: UUID) -> HttpResponse:
+    """The first picture of its first proxy or, with `path`, of an uploaded recording."""
+    sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+    source = sequence.proxy_file(0)
+    if "path" in request.GET:
+        found = pairing.find_files(sequence)
+        source = next((e.path for e in found.entries if found.relative(e.path) == request.GET["path"]), source)
+    if not source.exists():
+        raise Http404
+    footage = open_footage(source)
+    with closing(picture for picture in footage.frames(size_within(footage.size, _THUMBNAIL_PX))) as pictures:
+        jpeg = cv2.imencode(".jpg", next(pictures))[1].tobytes()
+    caching = "no-store" if sequence.is_draft else "private, max-age=86400"
+    return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": caching})

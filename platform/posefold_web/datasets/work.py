@@ -1,18 +1,27 @@
-"""The workers' jobs on sequences."""
+"""The workers' job that prepares a sequence for the browser."""
 
-import tempfile
-from pathlib import Path
-
+from posefold.errors import InputError
 from posefold.export.proxy import proxy_cameras, write_proxy
 from posefold.rig.orientation import up_direction
 from posefold_web.datasets.models import Sequence
+from posefold_web.errors import explain
 from posefold_web.jobs.claim import Claim
 
 
 def make_proxies(claim: Claim) -> None:
+    """A video that breaks off keeps the frames before the damage, and costs the other cameras nothing."""
     sequence = Sequence.objects.get(pk=claim.job.subject)
     opened = sequence.open()
     pinholes = proxy_cameras(opened)
+    for index, (view, pinhole) in enumerate(zip(opened.views, pinholes, strict=True)):
+
+        def report(done: int, total: int, before: int = index) -> None:
+            claim.report(before * total + done, len(pinholes) * total)
+
+        try:
+            write_proxy(claim.scratch / str(index), view, pinhole, opened.fps, report)
+        except InputError as error:
+            sequence.warnings.append(explain(error))
     cameras = [
         {
             "name": camera.name,
@@ -23,16 +32,9 @@ def make_proxies(claim: Claim) -> None:
         }
         for camera in pinholes
     ]
-    with tempfile.TemporaryDirectory(dir=sequence.folder) as scratch:
-        for index, (view, pinhole) in enumerate(zip(opened.views, pinholes, strict=True)):
-
-            def report(done: int, total: int, before: int = index) -> None:
-                claim.report(before * total + done, len(pinholes) * total)
-
-            write_proxy(Path(scratch, str(index)), view, pinhole, opened.fps, report)
-        with claim.finishing():
-            sequence.proxy_file(0).parent.mkdir(exist_ok=True)
-            for index in range(len(pinholes)):
-                Path(scratch, str(index)).replace(sequence.proxy_file(index))
-            sequence.proxies = {"up": up_direction(opened.cameras).tolist(), "cameras": cameras}
-            sequence.save(update_fields=["proxies"])
+    with claim.finishing():
+        sequence.proxy_file(0).parent.mkdir(exist_ok=True)
+        for made in claim.scratch.iterdir():
+            made.replace(sequence.proxy_file(int(made.name)))
+        sequence.proxies = {"up": up_direction(opened.cameras + opened.unused_cameras).tolist(), "cameras": cameras}
+        sequence.save(update_fields=["proxies", "warnings"])

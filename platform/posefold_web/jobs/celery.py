@@ -6,4 +6,4 @@ Transport.polling_interval = 0.1
 
 app = Celery("posefold")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-RUN_JOB = "posefold.run_job"
+RUN_NEXT_JOB = "posefold.run_next_job"

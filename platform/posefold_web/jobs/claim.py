@@ -1,22 +1,25 @@
 """Running one job, for as long as this worker holds its token."""
 
 import logging
+import shutil
 import threading
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
+from posefold_web.data_folder import check_space
 from posefold_web.errors import explain
 from posefold_web.jobs import queue
-from posefold_web.jobs.models import Job, Status
+from posefold_web.jobs.models import Job, Priority, Status
 
 _REPORT_EVERY_S = 0.25
 log = logging.getLogger(__name__)
@@ -30,23 +33,35 @@ class Interrupted(Exception):
 
 @dataclass
 class Claim:
-    """What a handler is given. It calls `report` as it goes, and stores its results inside `finishing`."""
+    """What a handler is given. It works in `scratch`, calls `report`, and stores its results inside `finishing`."""
 
     job: Job
     token: uuid.UUID
     _reported: float = 0.0
+    _first_report: tuple[float, float] | None = None
 
     @property
     def held(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, token=self.token)
 
+    @property
+    def scratch(self) -> Path:
+        return settings.SCRATCH_DIR / str(self.token)
+
     def report(self, done: int, total: int) -> None:
         if stopping.is_set():
             raise Interrupted
-        if time.monotonic() - self._reported > _REPORT_EVERY_S:
-            self._reported = time.monotonic()
-            if not self.held.update(progress=min(done / max(total, 1), 1)):
-                raise Interrupted
+        now, progress = time.monotonic(), min(done / max(total, 1), 1)
+        if now - self._reported < _REPORT_EVERY_S:
+            return
+        check_space()
+        self._reported = now
+        # The pace is taken from the first real progress on, since loading and compiling come before it.
+        self._first_report = self._first_report or ((now, progress) if progress else None)
+        since, before = self._first_report or (now, progress)
+        left = (now - since) * (1 - progress) / (progress - before) if progress > before else None
+        if not self.held.update(progress=progress, seconds_left=left):
+            raise Interrupted
 
     @contextmanager
     def finishing(self) -> Iterator[None]:
@@ -55,32 +70,51 @@ class Claim:
             if not self.held.update(status=Status.DONE, progress=1, token=None):
                 raise Interrupted
             yield
-            queue.send(self.job.followers.all())
+            queue.wake_workers(self.job.followers.count())
 
 
-def run_job(pk: int) -> None:
+def run_next_job(lowest_priority: int = Priority.SWEEP) -> bool:
+    """False if there is none. Losing a job to another worker is a normal outcome."""
     token = uuid.uuid4()
-    lease = timezone.now() + queue.LEASE
-    if stopping.is_set() or not queue.startable().filter(pk=pk).update(
-        status=Status.RUNNING, token=token, due=lease, attempts=F("attempts") + 1
-    ):
-        return
-    claim = Claim(Job.objects.get(pk=pk), token)
-    held_tokens.add(token)
+    while not stopping.is_set() and (job := queue.startable().filter(priority__lte=lowest_priority).first()):
+        taken = {"status": Status.RUNNING, "token": token, "due": Now() + queue.LEASE, "attempts": F("attempts") + 1}
+        if Job.objects.filter(pk=job.pk, status=Status.QUEUED).update(**taken):
+            _run(Claim(job, token))
+            return True
+    return False
+
+
+def _run(claim: Claim) -> None:
+    held_tokens.add(claim.token)
     try:
-        import_string(settings.JOB_HANDLERS[claim.job.kind])(claim)
+        try:
+            check_space()
+            claim.scratch.mkdir(parents=True)
+            import_string(settings.JOB_HANDLERS[claim.job.kind][0])(claim)
+        finally:
+            shutil.rmtree(claim.scratch, ignore_errors=True)  # first, so that a full disk has room for the verdict
     except Interrupted:
-        claim.held.update(status=Status.QUEUED, token=None, progress=0, due=timezone.now(), attempts=F("attempts") - 1)
+        claim.held.update(status=Status.QUEUED, token=None, progress=0, attempts=F("attempts") - 1)
     except Exception as error:
         message = explain(error)
-        if message is None:
+        if message is None and claim.held.exists():
             log.exception("Job %s failed", claim.job)
         queue.end(
             claim.held, Status.FAILED, message or "Posefold met a fault of its own. The server's log has the details."
         )
     finally:
-        held_tokens.discard(token)
+        held_tokens.discard(claim.token)
 
 
 def renew_leases() -> None:
-    Job.objects.filter(token__in=list(held_tokens)).update(due=timezone.now() + queue.LEASE)
+    if tokens := list(held_tokens):
+        Job.objects.filter(token__in=tokens, status=Status.RUNNING).update(due=Now() + queue.LEASE)
+
+
+def clear_scratch() -> None:
+    """Of what killed workers left. The folders are listed first, since a job is claimed before it has one."""
+    folders = list(settings.SCRATCH_DIR.glob("*"))
+    held = {str(token) for token in Job.objects.filter(status=Status.RUNNING).values_list("token", flat=True)}
+    for folder in folders:
+        if folder.name not in held:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,12 @@
+import shutil
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
+
+_SILENT_WORKER = timedelta(seconds=10)
 
 
 class Status(models.TextChoices):
@@ -9,28 +17,31 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+class Priority(models.IntegerChoices):
+    """Lower goes first. Each worker keeps a thread for QUICK jobs, so they never wait for a run to end."""
+
+    QUICK = 0
+    USUAL = 1
+    SWEEP = 2
+
+
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
-_STAGES = {
-    "demo": "Rendering",
-    "proxies": "Preparing the videos",
-    "hull": "Building the hull",
-    "track": "Tracking",
-    "train": "Training",
-}
 
 
 class Job(models.Model):
-    """The database owns a job's state; a broker's message only says to look at it.
+    """The database owns a job's state and the queue's order; a broker's message only wakes a worker.
 
     `kind` picks the handler in settings.JOB_HANDLERS, and `subject` is the id of what it works on. A running job
-    belongs to whoever holds its `token`. `due` is when its lease runs out or, while it waits, when to send it again.
+    belongs to whoever holds its `token`, until its lease is `due`.
     """
 
     kind = models.CharField(max_length=20)
     subject = models.UUIDField()
     after = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="followers")
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.USUAL)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0)
+    seconds_left = models.FloatField(null=True)
     error = models.TextField(blank=True)
     token = models.UUIDField(null=True)
     due = models.DateTimeField(null=True)
@@ -47,6 +58,40 @@ class Job(models.Model):
     @property
     def stage(self) -> str:
         """What a user is told."""
-        if self.status == Status.RUNNING:
-            return _STAGES.get(self.kind, "Working")
-        return "Waiting for a worker" if self.status == Status.QUEUED else Status(self.status).label
+        return settings.JOB_HANDLERS[self.kind][1] if self.status == Status.RUNNING else Status(self.status).label
+
+
+class Worker(models.Model):
+    """A process that takes jobs. Times are the database's, since machines' clocks differ."""
+
+    id = models.UUIDField(primary_key=True)
+    seen = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+    @classmethod
+    def alive(cls) -> "models.QuerySet[Worker]":
+        return cls.objects.filter(seen__gt=Now() - _SILENT_WORKER)
+
+
+class Leftover(models.Model):
+    """A folder whose row is gone, within the data folder. It is noted with that deletion, so a crash cannot keep it."""
+
+    path = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return self.path
+
+    @classmethod
+    def note(cls, folders: list[Path]) -> None:
+        Leftover.objects.bulk_create(
+            Leftover(path=folder.relative_to(settings.DATA_DIR).as_posix()) for folder in folders
+        )
+
+    @classmethod
+    def remove_all(cls) -> None:
+        while batch := list(cls.objects.all()[:500]):
+            for leftover in batch:
+                shutil.rmtree(settings.DATA_DIR / leftover.path, ignore_errors=True)
+            cls.objects.filter(pk__in=[leftover.pk for leftover in batch]).delete()

@@ -1,42 +1,44 @@
 """Putting jobs in the queue, ending them, and recovering those that a dead worker left."""
 
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from uuid import UUID
 
+from celery import group
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
-from posefold_web.jobs.celery import RUN_JOB, app
-from posefold_web.jobs.models import UNFINISHED, Job, Status
+from posefold_web.jobs.celery import RUN_NEXT_JOB, app
+from posefold_web.jobs.models import UNFINISHED, Job, Priority, Status, Worker
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=15)
 MOST_ATTEMPTS = 3
-_RESEND_AFTER = timedelta(seconds=60)
+# A worker that ends a job looks for the next, so more messages than threads gain nothing.
+_MOST_MESSAGES = 64
 
 
-def enqueue(kind: str, subject: UUID, *, after: Job | None = None) -> Job:
-    """With `after`, the job waits until that one is done, and ends with it if it fails."""
-    job = Job.objects.create(kind=kind, subject=subject, after=after)
-    send(Job.objects.filter(pk=job.pk))
+def enqueue(kind: str, subject: UUID, priority: int = Priority.USUAL, *, after: Job | None = None) -> Job:
+    """With `after`, the job waits until that one is done, and ends with it if it fails.
+
+    A sweep's jobs are sent together afterwards, with `wake_workers`.
+    """
+    job = Job.objects.create(kind=kind, subject=subject, priority=priority, after=after)
+    if priority != Priority.SWEEP and after is None:
+        wake_workers(1)
     return job
 
 
+def wake_workers(jobs: int) -> None:
+    """With a Celery group of one task for each job. If the broker is down, the workers' own upkeep finds them."""
+    tasks = group([app.signature(RUN_NEXT_JOB) for _ in range(min(jobs, _MOST_MESSAGES))], app=app)
+    transaction.on_commit(lambda: tasks.apply_async(retry=False), robust=True)
+
+
 def startable() -> QuerySet[Job]:
-    done = Job.objects.filter(status=Status.DONE)
-    return Job.objects.filter(Q(after=None) | Q(after__in=done), status=Status.QUEUED)
-
-
-def send(jobs: QuerySet[Job]) -> None:
-    """A second message for one job does no harm, since only one worker can claim it."""
-    ready = list(startable().filter(pk__in=jobs).order_by("pk").values_list("pk", flat=True))
-    Job.objects.filter(pk__in=ready, status=Status.QUEUED).update(due=timezone.now() + _RESEND_AFTER)
-
-    def publish() -> None:
-        for pk in ready:
-            app.send_task(RUN_JOB, args=[pk])
-
-    transaction.on_commit(publish, robust=True)
+    ready = Q(after=None) | Q(after__status=Status.DONE)
+    return Job.objects.filter(ready, status=Status.QUEUED).order_by("priority", "pk")
 
 
 @transaction.atomic
@@ -44,16 +46,50 @@ def end(jobs: QuerySet[Job], status: Status, error: str = "") -> None:
     """Fail or cancel unfinished jobs, and those that wait for them. A running one stops at its next report."""
     ending = list(jobs.filter(status__in=UNFINISHED).values_list("pk", flat=True))
     if ending:
-        Job.objects.filter(pk__in=ending).update(status=status, error=error, token=None)
-        end(Job.objects.filter(after__in=ending), status, error)
+        Job.objects.filter(pk__in=ending, status__in=UNFINISHED).update(status=status, error=error, token=None)
+        end(Job.objects.filter(after__in=ending, after__status=status), status, error)
 
 
-@transaction.atomic
 def recover() -> None:
-    """Queue again what lost its worker, and send again what lost its message."""
-    overdue = Job.objects.filter(due__lt=timezone.now())
-    abandoned = overdue.filter(status=Status.RUNNING)
-    gave_up = f"The worker stopped {MOST_ATTEMPTS} times during this job. Check the server's memory and its log."
-    end(abandoned.filter(attempts__gte=MOST_ATTEMPTS), Status.FAILED, gave_up)
-    abandoned.update(status=Status.QUEUED, token=None, progress=0)
-    send(overdue)
+    """Queue again what lost its worker."""
+    abandoned = Job.objects.filter(status=Status.RUNNING, due__lt=Now())
+    if abandoned.exists():
+        gave_up = f"The worker stopped {MOST_ATTEMPTS} times during this job. Check the server's memory and its log."
+        end(abandoned.filter(attempts__gte=MOST_ATTEMPTS), Status.FAILED, gave_up)
+        abandoned.update(status=Status.QUEUED, token=None, progress=0, seconds_left=None)
+
+
+@dataclass(frozen=True)
+class JobState:
+    """`place` counts from 1, over all teams' queued jobs."""
+
+    status: str
+    stage: str
+    progress: float
+    place: int | None
+    seconds_left: int | None
+    no_worker: bool
+    error: str
+
+    @property
+    def unfinished(self) -> bool:
+        return self.status in UNFINISHED
+
+
+class QueueState:
+    """Read at most once for a request, however many jobs it shows."""
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        queued = Job.objects.filter(status=Status.QUEUED).order_by("priority", "pk").values_list("pk", flat=True)
+        return {pk: place for place, pk in enumerate(queued, 1)}
+
+    @cached_property
+    def _has_worker(self) -> bool:
+        return Worker.alive().exists()
+
+    def of(self, job: Job) -> JobState:
+        place = self._places.get(job.pk) if job.status == Status.QUEUED else None
+        left = round(job.seconds_left) if job.status == Status.RUNNING and job.seconds_left is not None else None
+        no_worker = job.unfinished and not self._has_worker
+        return JobState(job.status, job.stage, job.progress, place, left, no_worker, job.error)

@@ -3,53 +3,77 @@
 import logging
 import sqlite3
 import threading
+import time
+import uuid
 import warnings
+from collections.abc import Callable
 from contextlib import closing
 
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.models.functions import Now
 
+from posefold_web.database import is_migrated
 from posefold_web.jobs import claim, queue
-from posefold_web.jobs.celery import RUN_JOB, app
+from posefold_web.jobs.celery import RUN_NEXT_JOB, app
+from posefold_web.jobs.models import Leftover, Priority, Worker
 
-_UPKEEP_EVERY_S = 5
-# Two at a time, so that a run does not wait for its sequence's videos to be prepared.
-_CONCURRENCY = 2
+_UPKEEP_EVERY_S = 2
+_long_jobs = threading.BoundedSemaphore(settings.JOBS_AT_ONCE)
+_worker_id = uuid.uuid4()
 log = logging.getLogger(__name__)
 
 
 def run_worker() -> None:
     """Until SIGTERM or SIGINT. Jobs in hand go back to the queue."""
-    # It warns root of pickled messages and offers an option that we lack; ours are JSON, and hold one number.
+    if not is_migrated():
+        log.warning("Waiting for `posefold serve` to prepare the database")
+        while not is_migrated():
+            time.sleep(1)
+    # It warns root of pickled messages and offers an option that we lack; ours are JSON, and empty.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    app.task(name=RUN_JOB)(_run_job)
+    app.task(name=RUN_NEXT_JOB)(_run_jobs)
     signals.worker_shutting_down.connect(lambda **_: claim.stopping.set(), weak=False)
-    threading.Thread(target=_keep_up, daemon=True).start()
-    options = ["--pool=threads", f"--concurrency={_CONCURRENCY}", "--without-gossip", "--without-mingle"]
-    app.worker_main(["--quiet", "worker", *options, "--without-heartbeat"])
+    for chore in (_stay_alive, _tidy):  # apart, so that removing a large folder cannot cost a lease
+        threading.Thread(target=_keep_doing, args=[chore], daemon=True).start()
+    options = ["--pool=threads", f"--concurrency={settings.JOBS_AT_ONCE + 1}", "--without-gossip", "--without-mingle"]
+    try:
+        app.worker_main(["--quiet", "worker", *options, "--without-heartbeat"])
+    finally:
+        Worker.objects.filter(pk=_worker_id).delete()
 
 
 def prepare_broker() -> None:
-    """Create its tables before two processes race to."""
-    with app.connection_for_write() as connection:
-        app.amqp.queues[app.conf.task_default_queue](connection).declare()
+    """Create the embedded one's tables before two processes race to."""
+    if settings.BROKER_FILE:
+        with app.connection_for_write() as connection:
+            app.amqp.queues[app.conf.task_default_queue](connection).declare()
 
 
-def _run_job(pk: int) -> None:
+def _run_jobs() -> None:
+    """Until the queue has nothing that this thread may take."""
     try:
-        claim.run_job(pk)
+        while claim.run_next_job(Priority.QUICK) or _run_a_long_job():
+            pass
     finally:
         close_old_connections()
 
 
-def _keep_up() -> None:
+def _run_a_long_job() -> bool:
+    if not _long_jobs.acquire(blocking=False):
+        return False
+    try:
+        return claim.run_next_job()
+    finally:
+        _long_jobs.release()
+
+
+def _keep_doing(chore: Callable[[], None]) -> None:
     while True:
         try:
-            claim.renew_leases()
-            queue.recover()
-            _prune_broker()
+            chore()
         except Exception:
             log.exception("Upkeep failed, and will be tried again")
         close_old_connections()
@@ -57,7 +81,19 @@ def _keep_up() -> None:
             return
 
 
-def _prune_broker() -> None:
-    """The embedded broker keeps every message that it has delivered."""
-    with closing(sqlite3.connect(settings.BROKER_FILE)) as broker, broker:
-        broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+def _stay_alive() -> None:
+    claim.renew_leases()
+    if not Worker.objects.filter(pk=_worker_id).update(seen=Now()):
+        Worker.objects.exclude(pk__in=Worker.alive()).delete()
+        Worker.objects.create(pk=_worker_id, seen=Now())
+
+
+def _tidy() -> None:
+    queue.recover()
+    if len(claim.held_tokens) < settings.JOBS_AT_ONCE and queue.startable().exists():
+        queue.wake_workers(1)  # its message was lost, or went to a worker that was busy
+    claim.clear_scratch()
+    Leftover.remove_all()
+    if settings.BROKER_FILE:  # it keeps every message that it has delivered
+        with closing(sqlite3.connect(settings.BROKER_FILE)) as broker, broker:
+            broker.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -1,28 +1,248 @@
-from django.db.models import QuerySet
-from rest_framework import serializers, viewsets
+import mimetypes
+from typing import Any
 
-from posefold_web.runs.models import Run
+from django.db import transaction
+from django.http import Http404, HttpResponse, HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from posefold.body.person import HEIGHT_RANGE_MM, Person
+from posefold.errors import InputError
+from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method
+from posefold_web.datasets.models import Sequence
+from posefold_web.jobs.api import JobSerializer
+from posefold_web.jobs.models import Status
+from posefold_web.media import serve_file
+from posefold_web.runs import listing
+from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource, Tag, cancel
+from posefold_web.runs.review import REVIEW_FILES
+from posefold_web.runs.starting import RunRequest, start_import, start_run
+from posefold_web.runs.sweeping import LARGEST_SEED, start_experiment
+from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
+
+_LARGEST_FRAME = 2**31 - 1
 
 
-class RunSerializer(serializers.ModelSerializer):
-    status = serializers.CharField()
-    stage = serializers.CharField(source="current_job.stage")
-    progress = serializers.FloatField(source="current_job.progress")
-    error = serializers.CharField(source="job.error")
-    page = serializers.CharField(source="get_absolute_url")
+class _Tags(serializers.ListField):
+    def to_representation(self, tags: Any) -> list[str]:
+        return [tag.name for tag in tags.all()]
+
+
+class RunSerializer(TeamSerializer):
+    status = serializers.ChoiceField(Status.choices, read_only=True)
+    job = JobSerializer(source="current_job", read_only=True)
+    author = serializers.StringRelatedField(allow_null=True)
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+    files = serializers.ListField(child=serializers.CharField(), read_only=True)
+    tags = _Tags(child=serializers.CharField(max_length=40), max_length=20, required=False)
 
     class Meta:
         model = Run
-        fields = [
-            "id", "sequence", "page", "created", "method", "parameters", "actions", "cameras", "first_frame",
-            "stop_frame", "seed", "start_source", "start_file_name", "status", "stage", "progress", "error",
-            "mean_error_mm", "action_pct",
+        read_only_fields = [
+            "sequence", "experiment", "source", "created", "method", "parameters", "actions", "cameras", "first_frame",
+            "stop_frame", "seed", "start_source", "start_file_name", "mean_error_mm", "action_pct", "seconds",
         ]  # fmt: skip
+        fields = ["id", "page", "author", "status", "job", "files", "notes", "tags", *read_only_fields]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if fixed := [name for name in self.initial_data if name not in ("notes", "tags")]:
+            raise serializers.ValidationError({fixed[0]: "Only notes and tags can be changed. Clone the run instead."})
+        return attrs
+
+    @transaction.atomic
+    def update(self, run: Run, validated_data: dict[str, Any]) -> Run:
+        if "notes" in validated_data:
+            run.notes = validated_data["notes"]
+            run.save(update_fields=["notes"])
+        if "tags" in validated_data:
+            run.tags.all().delete()
+            Tag.objects.bulk_create(Tag(run=run, name=name) for name in set(validated_data["tags"]))
+        return run
 
 
-class RunViewSet(viewsets.ReadOnlyModelViewSet):
-    serializer_class = RunSerializer
+class RunDetailSerializer(RunSerializer):
+    class Meta(RunSerializer.Meta):
+        read_only_fields = [*RunSerializer.Meta.read_only_fields, "person", "record"]
+        fields = [*RunSerializer.Meta.fields, "person", "record"]
+
+
+class ChangesSerializer(serializers.Serializer):
+    """What is left out is as in the run that is cloned, or else the default."""
+
+    method = serializers.CharField(required=False, help_text=f"By default {DEFAULT_METHOD}.")
+    parameters = serializers.JSONField(required=False, help_text="An object; see `methods`.")
+    actions = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+    action_files = serializers.ListField(child=serializers.FileField(), required=False, max_length=100)
+    start_source = serializers.ChoiceField(StartSource.choices, required=False)
+    start_file = serializers.FileField(required=False)
+    cameras = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+    first_frame = serializers.IntegerField(min_value=0, max_value=_LARGEST_FRAME, required=False)
+    stop_frame = serializers.IntegerField(min_value=1, max_value=_LARGEST_FRAME, required=False, allow_null=True)
+    height_mm = serializers.FloatField(min_value=HEIGHT_RANGE_MM[0], max_value=HEIGHT_RANGE_MM[1], required=False)
+    seed = serializers.IntegerField(min_value=0, max_value=LARGEST_SEED, required=False)
+
+    def validate_parameters(self, parameters: Any) -> dict[str, Any]:
+        if not isinstance(parameters, dict):
+            raise serializers.ValidationError("Give an object, with a value for each parameter that you set.")
+        return parameters
+
+    def run_request(self, source: Run | None = None) -> RunRequest:
+        given = self.validated_data
+        before = source or Run(method=DEFAULT_METHOD, parameters={}, actions=[], start_source=StartSource.FOUND)
+        method = given.get("method", before.method)
+        same_method = method == before.method
+        person = Person(**before.person) if before.person else None
+        return RunRequest(
+            make_method(method, (before.parameters if same_method else {}) | given.get("parameters", {})),
+            given.get("actions", before.actions if same_method and "action_files" not in given else []),
+            given.get("action_files", []),
+            start_source=StartSource.FILE if "start_file" in given else given.get("start_source", before.start_source),
+            start_file=given.get("start_file"),
+            cameras=given.get("cameras", before.cameras),
+            frames=slice(given.get("first_frame", before.first_frame), given.get("stop_frame", before.stop_frame)),
+            seed=given.get("seed", before.seed),
+            person=Person(given["height_mm"]) if "height_mm" in given else person,
+            source=source,
+        )
+
+
+class NewRunSerializer(ChangesSerializer):
+    sequence = TeamField(queryset=Sequence.objects.all())
+
+
+class ImportSerializer(serializers.Serializer):
+    sequence = TeamField(queryset=Sequence.objects.all())
+    file = serializers.FileField(help_text="Motion in the calibration's axes, from the sequence's first frame.")
+    tracker = serializers.CharField(max_length=50, default="", allow_blank=True, help_text="What made it.")
+
+
+class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
+    queryset, filterset_class, lookup_value_converter = (
+        listing.for_listing(Run.objects.all()),
+        listing.RunFilter,
+        "uuid",
+    )
+
+    def get_serializer_class(self) -> type[RunSerializer]:
+        return RunSerializer if self.action == "list" else RunDetailSerializer
+
+    @extend_schema(request=NewRunSerializer)
+    def create(self, request: Request) -> Response:
+        given = self.valid(NewRunSerializer, request.data)
+        return self._created(start_run(given.validated_data["sequence"], request.user, given.run_request()))
+
+    @extend_schema(request=ChangesSerializer, responses={201: RunDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def clone(self, request: Request, pk: str) -> Response:
+        """Start it again, with any changes. Without changes, it is repeated."""
+        source = self.get_object()
+        if source.method == IMPORTED:
+            raise InputError("An imported run was not tracked here, so it cannot be repeated.")
+        changed = self.valid(ChangesSerializer, request.data).run_request(source)
+        return self._created(start_run(source.sequence, request.user, changed))
+
+    @extend_schema(request=ImportSerializer, responses={201: RunDetailSerializer})
+    @action(detail=False, methods=["post"], url_path="import", url_name="import")
+    def import_motion(self, request: Request) -> Response:
+        """Another tracker's result, to compare like any other."""
+        return self._created(
+            start_import(author=request.user, **self.valid(ImportSerializer, request.data).validated_data)
+        )
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        cancel(Run.objects.filter(pk=self.get_object().pk))
+        return self.retrieve(request)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"], url_path="keep-body")
+    def keep_body(self, request: Request, pk: str) -> Response:
+        """Make this run's fitted body that of the sequence's subject."""
+        run = self.get_object()
+        if not (run.sequence.subject and run.record and "body" in run.record):
+            raise InputError("That takes a run that has fitted a body, of a sequence that names its subject.")
+        run.sequence.subject.body = run.record["body"]
+        run.sequence.subject.save(update_fields=["body"])
+        return Response(status=204)
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @action(detail=True, url_path="files/<str:name>")
+    def file(self, request: Request, pk: str, name: str) -> HttpResponseBase:
+        """One of its `files`, or `evaluation.json` if it has a `mean_error_mm`."""
+        run = self.get_object()
+        if not run.files or name not in (*run.files, *REVIEW_FILES):
+            raise Http404
+        content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        return serve_file(request, run.result_folder / name, content_type, download=True)
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR}, filters=True)
+    @action(detail=False)
+    def table(self, request: Request) -> HttpResponse:
+        """All that the filters leave, as CSV."""
+        return listing.as_csv(self.filter_queryset(self.get_queryset()).iterator(500))
+
+    def _created(self, run: Run) -> Response:
+        return Response(self.get_serializer(run).data, status=201)
+
+
+class ExperimentSerializer(TeamSerializer):
+    methods = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=50)
+    sweep = serializers.DictField(
+        child=serializers.ListField(child=serializers.JSONField(), min_length=1),
+        default=dict,
+        help_text="The values to try for each parameter, or for `seed`.",
+    )
+    actions = serializers.ListField(child=serializers.CharField(), default=list, write_only=True, max_length=100)
+    start_source = serializers.ChoiceField(["found", "reference"], default="found", write_only=True)
+    author = serializers.StringRelatedField(allow_null=True)
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+
+    class Meta:
+        model = Experiment
+        read_only_fields = ["skipped"]
+        fields = ["id", "name", "dataset", "methods", "sweep", "actions", "start_source", "author", "created", "page"]
+        fields += read_only_fields
+
+    def create(self, validated_data: dict[str, Any]) -> Experiment:
+        options = {name: validated_data.pop(name) for name in ("actions", "start_source")}
+        experiment = Experiment(author=self.context["request"].user, **validated_data)
+        start_experiment(experiment, **options)
+        return experiment
+
+
+class ExperimentViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.CreateModelMixin, mixins.DestroyModelMixin):
+    """Its runs are at `runs/?experiment=ID`."""
+
+    queryset, serializer_class = Experiment.objects.select_related("author"), ExperimentSerializer
     lookup_value_converter = "uuid"
 
-    def get_queryset(self) -> QuerySet[Run]:
-        return Run.visible_to(self.request.user).select_related("job__after")
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        cancel(self.get_object().runs.all())
+        return self.retrieve(request)
+
+
+class MethodViewSet(viewsets.ViewSet):
+    @extend_schema(
+        responses=inline_serializer(
+            "Method",
+            {
+                "name": serializers.CharField(),
+                "summary": serializers.CharField(),
+                "parameters": serializers.JSONField(),
+            },
+            many=True,
+        )
+    )
+    def list(self, request: Request) -> Response:
+        """The installed methods, each with a JSON Schema of its parameters."""
+        return Response([
+            {"name": name, "summary": method.summary(), "parameters": method.model_json_schema()["properties"]}
+            for name, method in installed_methods().items()
+        ])  # fmt: skip

@@ -2,9 +2,8 @@
 
 from django.db import transaction
 
-from posefold.manifolds.action import built_in_actions
 from posefold.trackers.method import DEFAULT_METHOD, make_method
-from posefold_web.datasets import uploads
+from posefold_web.datasets import saving
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.queue import enqueue
@@ -14,10 +13,10 @@ from posefold_web.teams.models import Team
 
 @transaction.atomic
 def load_demo() -> None:
-    """Once for each data folder."""
-    dataset, _ = Dataset.objects.get_or_create(team=Team.first(), name="Demo")
-    sequence, is_new = Sequence.objects.get_or_create(dataset=dataset, name="Walk in a circle", synthetic=True)
-    if is_new:
+    """Unless it is there, or in the bin."""
+    if not Sequence.objects.filter(synthetic=True).exists():
+        dataset, _ = Dataset.of(Team.first()).get_or_create(team=Team.first(), name="Demo")
+        sequence = Sequence(dataset=dataset, name="Walk in a circle", synthetic=True)
         sequence.job = enqueue("demo", sequence.pk)
         sequence.save()
 
@@ -28,5 +27,5 @@ def render_and_track(claim: Claim) -> None:
     sequence = Sequence.objects.get(pk=claim.job.subject)
     render_demo(sequence.input_folder, progress=claim.report)
     with claim.finishing():
-        uploads.finish(sequence)
-        start_run(sequence, None, RunRequest(make_method(DEFAULT_METHOD, {}), built_in_actions()))
+        saving.save(sequence)
+        start_run(sequence, None, RunRequest(make_method(DEFAULT_METHOD, {})))

@@ -4,13 +4,15 @@ from typing import Any, Literal, get_args, get_origin
 
 from django import forms
 
+from posefold.body.person import Person
 from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
 from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
 from posefold.trackers.method import BodyMethod, Method, installed_methods, make_method, parameter_text
 from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
-from posefold_web.runs.models import StartSource
+from posefold_web.runs.listing import changed_parameters
+from posefold_web.runs.models import Run, StartSource
 from posefold_web.runs.starting import RunRequest
 
 
@@ -39,19 +41,24 @@ class RunForm(forms.Form):
     )
     seed = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, initial=0)
 
-    def __init__(self, sequence: Sequence, data: Any = None, files: Any = None) -> None:
+    def __init__(self, sequence: Sequence, source: Run | None = None, data: Any = None, files: Any = None) -> None:
         self._cameras, team = sequence.camera_names, sequence.dataset.team
         has_rig = sequence.calibration_id is not None and len(self._cameras) > 1
         self._methods = {n: m for n, m in installed_methods().items() if has_rig or not issubclass(m, BodyMethod)}
-        initial = {"cameras": self._cameras, "actions": built_in_actions(), "cycles": BUILT_IN_CYCLES}
-        super().__init__(data, files, label_suffix="", initial=initial | {"method": next(iter(self._methods))})
-        actions, cycles = (TrainedAction.names_for(team, only_cycles=only) for only in (False, True))
-        named = {"method": self._methods, "action": actions, "actions": actions, "cycles": cycles}
+        initial: dict[str, Any] = {"cameras": self._cameras, "actions": built_in_actions(), "cycles": BUILT_IN_CYCLES}
+        initial |= {"method": next(iter(self._methods))} | (_as_in(source) if source else {})
+        super().__init__(data, files, label_suffix="", initial=initial)
+        self._source = source
+        lent = source.actions if source else []
+        actions, cycles = (
+            dict.fromkeys(TrainedAction.names_for(team, only_cycles=only) + lent) for only in (False, True)
+        )
+        named: dict[str, Any] = {"method": self._methods, "action": actions, "actions": actions, "cycles": cycles}
         named["cameras"] = self._cameras
         for name, values in named.items():
             self._offer(name, [(value, value) for value in values])
-        sources = [source for source in StartSource if sequence.has_reference or source != StartSource.REFERENCE]
-        self._offer("start_source", [(source.value, source.label) for source in sources])
+        starts = [start for start in StartSource if sequence.has_reference or start != StartSource.REFERENCE]
+        self._offer("start_source", [(start.value, start.label) for start in starts])
         for name, method in self._methods.items():
             for parameter in method.model_fields:
                 self.fields[f"{name}.{parameter}"] = _parameter_field(method, parameter)
@@ -75,16 +82,10 @@ class RunForm(forms.Form):
         return " ".join(name for name, method in self._methods.items() if issubclass(method, BodyMethod))
 
     def clean_cameras(self) -> list[str]:
-        """Empty for all of them."""
         cameras: list[str] = self.cleaned_data["cameras"]
         if not cameras:
             raise forms.ValidationError("Choose one camera or more.")
-        return [] if len(cameras) == len(self._cameras) else cameras
-
-    def clean(self) -> None:
-        from_file = self.cleaned_data.get("start_source") == StartSource.FILE
-        if from_file and not self.cleaned_data.get("start_file") and "start_file" not in self.errors:
-            self.add_error("start_file", "Choose the file to start from.")
+        return cameras
 
     def run_request(self) -> RunRequest:
         """Of a valid form. Raises InputError where the library refuses a value."""
@@ -105,7 +106,23 @@ class RunForm(forms.Form):
             cameras=chosen["cameras"],
             frames=parse_frame_range(chosen["frames"]),
             seed=chosen["seed"] or 0,
+            person=Person(**self._source.person) if self._source and self._source.person else None,
+            source=self._source,
         )
+
+
+def _as_in(run: Run) -> dict[str, Any]:
+    """The form's values for a run to be cloned."""
+    several = "cycles" if run.is_torus else "actions"
+    return {
+        "method": run.method,
+        **{f"{run.method}.{name}": value for name, value in changed_parameters(run).items()},
+        **({"action": run.actions[0], several: run.actions} if run.actions else {}),
+        **({"cameras": run.cameras} if run.cameras else {}),
+        "start_source": run.start_source,
+        "frames": f"{run.first_frame}:{run.stop_frame or ''}".removeprefix("0:" * (run.stop_frame is None)),
+        "seed": run.seed,
+    }
 
 
 def _parameter_field(method: type[Method], name: str) -> forms.Field:

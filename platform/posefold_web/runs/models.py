@@ -1,13 +1,19 @@
 import uuid
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from posefold_web.datasets.models import Sequence
-from posefold_web.jobs.models import Job, Status
-from posefold_web.teams.models import TeamData
+from posefold.formats import track
+from posefold.formats.trajectory import TRAJECTORY_FILE
+from posefold_web.datasets.models import Dataset, Sequence
+from posefold_web.jobs import queue
+from posefold_web.jobs.models import UNFINISHED, Job, Status
+from posefold_web.teams.models import Binnable
+
+IMPORTED = "imported"
 
 
 class StartSource(models.TextChoices):
@@ -16,13 +22,48 @@ class StartSource(models.TextChoices):
     REFERENCE = "reference", "The reference's first frame"
 
 
-class Run(TeamData):
-    """`job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json."""
+class Experiment(Binnable):
+    """Runs of several methods or parameters on a dataset. `skipped` says what could not be run."""
 
-    path_to_team = "sequence__dataset__team"
+    path_to_team, parents = "dataset__team", ("dataset",)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="experiments")
+    name = models.CharField(max_length=100)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
+    methods = models.JSONField()
+    sweep = models.JSONField()
+    skipped = models.JSONField(default=list)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("experiment", args=[self.pk])
+
+    @property
+    def swept(self) -> list[tuple[str, list[Any]]]:
+        return list(self.sweep.items())
+
+
+class Run(Binnable):
+    """What was asked for never changes, and the result is written once. Only notes and tags can be edited.
+
+    `job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json. `person` is
+    what was known of them; while it is null, the sequence's subject is read when the run starts.
+    """
+
+    path_to_team, parents = "sequence__dataset__team", ("sequence", "sequence__dataset", "experiment")
+    _RESULT = frozenset({"record", "person", "mean_error_mm", "action_pct", "seconds"})
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="runs")
+    experiment = models.ForeignKey(Experiment, null=True, on_delete=models.CASCADE, related_name="runs")
+    source = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, help_text="The run that this repeats.")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
     method = models.CharField(max_length=50)
     parameters = models.JSONField()
@@ -31,22 +72,38 @@ class Run(TeamData):
     first_frame = models.PositiveIntegerField(default=0)
     stop_frame = models.PositiveIntegerField(null=True)
     seed = models.PositiveIntegerField(default=0)
+    person = models.JSONField(null=True)
     start_source = models.CharField(max_length=10, choices=StartSource)
     start_file_name = models.CharField(max_length=255, blank=True)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
     record = models.JSONField(null=True)
     mean_error_mm = models.FloatField(null=True)
     action_pct = models.FloatField(null=True)
+    seconds = models.FloatField(null=True, help_text="Of its stages, without building a stored hull.")
+    notes = models.TextField(blank=True, max_length=10_000)
     created = models.DateTimeField(auto_now_add=True, db_index=True)
 
     class Meta:
         ordering = ["-created"]
 
     def __str__(self) -> str:
-        return f"{self.method} on {self.sequence}"
+        return f"{self.label} on {self.sequence}"
+
+    def save(self, **options: Any) -> None:
+        changing = set(options.get("update_fields") or ["everything"]) - {"notes", "binned"}
+        if changing and not self._state.adding and not (changing <= self._RESULT and self._has_no_result()):
+            raise ValueError(f"a run is immutable, and {', '.join(changing)} cannot be changed")
+        super().save(**options)
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
+
+    def _has_no_result(self) -> bool:
+        return Run.objects.filter(pk=self.pk, record__isnull=True).exists()
+
+    @property
+    def label(self) -> str:
+        return self.parameters["tracker"] if self.method == IMPORTED else self.method
 
     @property
     def folder(self) -> Path:
@@ -56,9 +113,21 @@ class Run(TeamData):
     def start_pose_file(self) -> Path:
         return self.folder / "start_pose.trc"
 
+    def action_file(self, name: str) -> Path:
+        """A run has its own copy of any action that is not built in."""
+        return self.folder / "actions" / f"{name}.npz"
+
+    @property
+    def imported_file(self) -> Path:
+        return self.folder / f"imported{Path(self.parameters['file']).suffix.lower()}"
+
     @property
     def result_folder(self) -> Path:
         return self.folder / "result"
+
+    @property
+    def files(self) -> list[str]:
+        return [*track.FILES, *[TRAJECTORY_FILE] * self.is_torus] if self.job.status == Status.DONE else []
 
     @property
     def is_torus(self) -> bool:
@@ -67,10 +136,27 @@ class Run(TeamData):
     @property
     def current_job(self) -> Job:
         hull = self.job.after
-        return hull if hull and hull.unfinished else self.job
+        return hull if hull and hull.unfinished and self.job.unfinished else self.job
 
     @property
     def status(self) -> str:
-        hull = self.job.after
-        begun = self.job.status == Status.QUEUED and hull and hull.status != Status.QUEUED
-        return Status.RUNNING if begun else self.job.status
+        return self.current_job.status
+
+
+class Tag(models.Model):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="tags")
+    name = models.CharField(max_length=40, db_index=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def cancel(runs: "models.QuerySet[Run]") -> None:
+    """And their hulls, unless another run waits for those."""
+    jobs = Job.objects.filter(pk__in=runs.values("job"))
+    queue.end(jobs, Status.CANCELLED)
+    wanted = Job.objects.filter(status__in=UNFINISHED, after__isnull=False).values("after")
+    queue.end(Job.objects.filter(pk__in=jobs.values("after")).exclude(pk__in=wanted), Status.CANCELLED)

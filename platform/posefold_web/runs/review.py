@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,12 @@ _TORUS_FILES = {"trajectory": "trajectory.json", "pixels": "pixels.f32", "silhou
 REVIEW_FILES = (POSES_FILE, ACTIONS_FILE, EVALUATION_FILE, *_TORUS_FILES.values())
 
 
-def review_data(run: Run) -> dict[str, Any]:
-    def address(name: str) -> str:
-        return reverse("run-file", args=[run.pk, name])
+def file_address(run: Run, name: str) -> str:
+    return reverse("api-run-file", args=[run.pk, name])
 
-    sequence = run.sequence
+
+def review_data(run: Run) -> dict[str, Any]:
+    sequence, address = run.sequence, partial(file_address, run)
     proxies = sequence.proxies or {"up": Z_UP.tolist(), "cameras": []}
     cameras = [
         {**camera, "video": reverse("proxy", args=[sequence.pk, index])}

@@ -1,92 +1,197 @@
 """Creating a run and queueing its jobs."""
 
+import shutil
 import tempfile
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from posefold.arrays import Array
+from posefold.body.person import Person
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_start_pose
-from posefold.formats.layout import find_reference
+from posefold.formats.motion_files import MOTION_SUFFIXES, read_start_pose
 from posefold.formats.trc import write_trc
+from posefold.manifolds.action import Action, built_in_actions, load_action
+from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.method import BodyMethod, HullMethod, Method
 from posefold.trackers.methods import method_for
 from posefold_web.actions.models import TrainedAction
+from posefold_web.data_folder import check_space
 from posefold_web.datasets.models import Sequence
+from posefold_web.jobs.models import Job, Priority
 from posefold_web.jobs.queue import enqueue
 from posefold_web.media import store_upload
-from posefold_web.runs.models import Run, StartSource
+from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource
+
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
 class RunRequest:
+    """Without actions, the method's usual ones are taken. A `source` run lends its start pose and its action files."""
+
     method: Method
-    actions: list[str]
+    actions: list[str] = field(default_factory=list)
+    action_files: list[UploadedFile] = field(default_factory=list)
     start_source: str = StartSource.FOUND
     start_file: UploadedFile | None = None
     cameras: list[str] = field(default_factory=list)
     frames: slice = field(default_factory=lambda: slice(0, None))
     seed: int = 0
+    person: Person | None = None
+    source: Run | None = None
 
 
-def start_run(sequence: Sequence, author: Any, request: RunRequest) -> Run:
+@dataclass
+class Sweep:
+    """An experiment as it is being queued. Its runs share a job for each sequence's hulls."""
+
+    experiment: Experiment
+    hull_jobs: dict[Sequence, Job] = field(default_factory=dict)
+
+
+def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep | None = None) -> Run:
     """The tracker is handed the one pose that it starts from, and no more of the file."""
-    fps, first = sequence.fps or 1, request.frames.start
-    if first >= (sequence.frame_count or 0):
+    _require_saved(sequence)
+    if not range(sequence.frame_count or 0)[request.frames]:
         raise InputError(f"The sequence has {sequence.frame_count} frames, none in that range. Choose another.")
-    request = _as_it_will_run(request, sequence)
-    name, pose = "", None
-    if request.start_source == StartSource.FILE and request.start_file:
-        name, pose = str(request.start_file.name), _uploaded_pose(request.start_file, first / fps)
-    elif request.start_source == StartSource.REFERENCE and (reference := find_reference(sequence.input_folder)):
-        name, pose = reference.name, read_start_pose(reference, first / fps)
+    cameras = _cameras(sequence, request.cameras)
+    method = method_for(request.method, len(cameras or sequence.camera_names), calibrated=bool(sequence.calibration_id))
+    if not isinstance(method, BodyMethod):
+        request = replace(request, start_source=StartSource.FOUND)
+    actions = _actions(sequence, request, method)
+    start_name, start = _start_pose(sequence, request)
     run = Run(
         sequence=sequence,
+        experiment=sweep.experiment if sweep else None,
+        source=request.source,
         author=author,
-        method=request.method.name,
-        parameters=request.method.model_dump(mode="json"),
-        actions=request.actions,
-        cameras=request.cameras,
-        first_frame=first,
+        method=method.name,
+        parameters=method.model_dump(mode="json"),
+        actions=list(actions),
+        cameras=cameras,
+        first_frame=request.frames.start,
         stop_frame=request.frames.stop,
         seed=request.seed,
+        person=request.person and asdict(request.person),
         start_source=request.start_source,
-        start_file_name=name,
+        start_file_name=start_name,
     )
-    run.folder.mkdir(parents=True)
-    if pose is not None:
-        write_trc(run.start_pose_file, Motion(pose[None], fps, first))
-    # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
-    stores_hulls = isinstance(request.method, HullMethod) and request.frames == slice(0, None)
-    with transaction.atomic():
-        run.job = enqueue("track", run.pk, after=enqueue("hull", run.pk) if stores_hulls else None)
-        run.save(force_insert=True)
+    with _with_folder(run):
+        if start:
+            write_trc(run.start_pose_file, start)
+        for name, action in actions.items():
+            if action:
+                run.action_file(name).parent.mkdir(exist_ok=True)
+                action.save(run.action_file(name))
+        priority, hull_jobs = (Priority.SWEEP, sweep.hull_jobs) if sweep else (Priority.USUAL, {})
+        # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
+        stores_hulls = isinstance(method, HullMethod) and request.frames == slice(0, None)
+        if stores_hulls and sequence not in hull_jobs:
+            hull_jobs[sequence] = enqueue("hull", run.pk, priority)
+        run.job = enqueue("track", run.pk, priority, after=hull_jobs[sequence] if stores_hulls else None)
     return run
 
 
-def _as_it_will_run(request: RunRequest, sequence: Sequence) -> RunRequest:
-    """On one camera, auto is the torus, which takes only cycles and no start pose."""
-    cameras = len(request.cameras or sequence.camera_names)
-    method = method_for(request.method, cameras, calibrated=sequence.calibration_id is not None)
-    if isinstance(method, BodyMethod):
-        return request
-    cycles = TrainedAction.names_for(sequence.dataset.team, only_cycles=True)
-    actions = [name for name in request.actions if name in cycles]
-    if not actions:
-        raise InputError(f"Method {method.name} needs an action that is a cycle. Choose from {', '.join(cycles)}.")
-    return replace(request, method=method, actions=actions, start_source=StartSource.FOUND)
+def start_import(sequence: Sequence, author: Any, file: UploadedFile, tracker: str) -> Run:
+    """Another tracker's motion, in the calibration's axes, as a run."""
+    _require_saved(sequence)
+    if Path(str(file.name)).suffix.lower() not in MOTION_SUFFIXES:
+        raise InputError(f"{file.name}: is not a motion file of a known kind. Use one of {', '.join(MOTION_SUFFIXES)}.")
+    parameters = {"tracker": tracker or Path(str(file.name)).stem[:50], "file": file.name}
+    run = Run(sequence=sequence, author=author, method=IMPORTED, parameters=parameters, actions=[])
+    run.start_source = StartSource.FOUND
+    store_upload(file, run.imported_file)
+    with _with_folder(run):
+        run.job = enqueue("import", run.pk, Priority.QUICK)
+    return run
 
 
-def _uploaded_pose(upload: UploadedFile, time_s: float) -> Array:
+@contextmanager
+def _with_folder(run: Run) -> Iterator[None]:
+    """The run is stored with its files and its jobs, or not at all."""
+    try:
+        check_space()
+        run.folder.mkdir(parents=True, exist_ok=True)
+        with transaction.atomic():
+            yield
+            run.save(force_insert=True)
+    except Exception:
+        shutil.rmtree(run.folder, ignore_errors=True)
+        raise
+
+
+def _require_saved(sequence: Sequence) -> None:
+    if not sequence.saved:
+        raise InputError("This sequence is not saved yet. Finish its upload first.")
+
+
+def _cameras(sequence: Sequence, wanted: list[str]) -> list[str]:
+    """Empty for all of them."""
+    known = {name.casefold(): name for name in sequence.camera_names}
+    for name in wanted:
+        if name.casefold() not in known:
+            raise InputError(f"The sequence has no camera named {name}. Choose from {', '.join(known.values())}.")
+    chosen = [name for folded, name in known.items() if folded in map(str.casefold, wanted)]
+    return [] if len(chosen) == len(known) else chosen
+
+
+def _actions(sequence: Sequence, request: RunRequest, method: Method) -> dict[str, Action | None]:
+    """By name; None for a built-in one."""
+    if method.uses_actions == "none":
+        return {}
+    given = [(action.name, action) for action in (_read(file, load_action) for file in request.action_files)]
+    names = request.actions or ([] if given else default_actions(method))
+    actions = [*((name, _stored_action(sequence, name, request.source)) for name in names), *given]
+    if method.uses_actions == "cycles":
+        actions = [(name, action) for name, action in actions if (action or load_action(name)).cyclic]
+        if not actions:
+            raise InputError(f"Method {method.name} needs an action that is a cycle, such as walk. Choose one.")
+    check_actions(method, [name for name, _ in actions])
+    return dict(actions)
+
+
+def _stored_action(sequence: Sequence, name: str, source: Run | None) -> Action | None:
+    if source and name in source.actions and source.action_file(name).is_file():
+        return load_action(source.action_file(name))
+    if name in built_in_actions():
+        return None
+    if trained := TrainedAction.ready(sequence.dataset.team).filter(name=name).first():
+        return load_action(trained.file)
+    known = ", ".join(TrainedAction.names_for(sequence.dataset.team))
+    raise InputError(f"There is no action named {name}. Choose from {known}.")
+
+
+def _start_pose(sequence: Sequence, request: RunRequest) -> tuple[str, Motion | None]:
+    """The name of its file, and the pose."""
+    fps, first, source = sequence.fps or 1, request.frames.start, request.source
+
+    def read(path: Path) -> Motion:
+        return Motion(read_start_pose(path, first / fps)[None], fps, first)
+
+    if request.start_source == StartSource.REFERENCE:
+        if not sequence.reference_file:
+            raise InputError("The sequence has no reference to start from. Choose another start.")
+        return sequence.reference_file.name, read(sequence.reference_file)
+    if request.start_source == StartSource.FOUND:
+        return "", None
+    if request.start_file:
+        return str(request.start_file.name), _read(request.start_file, read)
+    if source and source.start_source == StartSource.FILE and source.first_frame == first:
+        return source.start_file_name, read(source.start_pose_file)
+    raise InputError("Choose the file to start from.")
+
+
+def _read(upload: UploadedFile, read: Callable[[Path], Read]) -> Read:
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "start" + Path(str(upload.name)).suffix[:10])
+        path = Path(scratch, "upload" + Path(str(upload.name)).suffix[:10])
         store_upload(upload, path)
         try:
-            return read_start_pose(path, time_s)
+            return read(path)
         except InputError as error:
             raise InputError(str(error).replace(str(path), str(upload.name))) from error

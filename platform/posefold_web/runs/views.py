@@ -1,57 +1,143 @@
-import mimetypes
+from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.db.models import Count, Q, QuerySet
+from django.forms import UUIDField, ValidationError
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_http_methods, require_safe
 
 from posefold.errors import InputError
-from posefold.formats import track
-from posefold.formats.trajectory import TRAJECTORY_FILE
-from posefold_web.datasets.models import Sequence
+from posefold.trackers.method import installed_methods
+from posefold_web.actions.models import TrainedAction
+from posefold_web.datasets.models import Dataset, Sequence
+from posefold_web.datasets.views import names_to_offer
 from posefold_web.errors import explain
-from posefold_web.jobs import queue
-from posefold_web.jobs.models import Job, Status
-from posefold_web.media import serve_file
+from posefold_web.jobs.models import UNFINISHED, Status
+from posefold_web.runs import listing
 from posefold_web.runs.forms import RunForm
-from posefold_web.runs.models import Run
-from posefold_web.runs.review import REVIEW_FILES, review_data
+from posefold_web.runs.models import IMPORTED, Experiment, Run
+from posefold_web.runs.review import EVALUATION_FILE, file_address, review_data
 from posefold_web.runs.starting import start_run
+from posefold_web.teams.access import TeamRequest
+
+_MOST_COMPARED = 8
 
 
-def sequence_runs(request: HttpRequest, pk: UUID) -> HttpResponse:
-    sequence = get_object_or_404(Sequence.visible_to(request.user).exclude(job=None), pk=pk)
-    submitted = request.method == "POST" and bool(sequence.camera_names)
-    form = RunForm(sequence, request.POST, request.FILES) if submitted else RunForm(sequence)
+@require_http_methods(["GET", "HEAD", "POST"])
+def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
+    """With `clone` in the address, the form starts from that run."""
+    sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+    if sequence.is_draft:
+        return redirect(sequence)
+    runs = Run.of(request.team).filter(sequence=sequence)
+    source = runs.exclude(method=IMPORTED).filter(pk__in=_ids(request, "clone")).first()
+    form = RunForm(sequence, source, *((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         try:
             return redirect(start_run(sequence, request.user, form.run_request()))
         except InputError as error:
             form.add_error(None, str(explain(error)))
-    page = Paginator(sequence.runs.select_related("job__after", "author"), 50).get_page(request.GET.get("page"))
-    return render(request, "runs/sequence.html", {"sequence": sequence, "form": form, "page": page})
+    context = {"sequence": sequence, "form": form, "source": source, "scope": f"sequence={pk}"}
+    return render(request, "runs/sequence.html", context | _table(request, runs) | names_to_offer(request))
 
 
-def run_page(request: HttpRequest, pk: UUID) -> HttpResponse:
-    run = get_object_or_404(Run.visible_to(request.user), pk=pk)
-    proxies = run.sequence.job
+@require_safe
+def all_runs(request: TeamRequest) -> HttpResponse:
+    return render(request, "runs/runs.html", _table(request, Run.of(request.team)))
+
+
+@require_safe
+def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
+    run = get_object_or_404(Run.of(request.team), pk=pk)
+    proxies, context = run.sequence.job, {"run": run, "settings": listing.settings_of(run)}
     if run.status == Status.DONE and not (proxies and proxies.unfinished):
-        template, extra = ("runs/torus.html", [TRAJECTORY_FILE]) if run.is_torus else ("runs/review.html", [])
-        return render(request, template, {"run": run, "review": review_data(run), "files": [*track.FILES, *extra]})
-    return render(request, "runs/waiting.html", {"run": run})
+        template = "runs/torus.html" if run.is_torus else "runs/review.html"
+        return render(request, template, context | {"review": review_data(run)})
+    return render(request, "runs/waiting.html", context)
 
 
-@require_POST
-def cancel_run(request: HttpRequest, pk: UUID) -> HttpResponse:
-    run = get_object_or_404(Run.visible_to(request.user), pk=pk)
-    queue.end(Job.objects.filter(pk__in=[run.job.pk, run.current_job.pk]), Status.CANCELLED)
-    return redirect(run)
+@require_safe
+def compare(request: TeamRequest) -> HttpResponse:
+    runs = list(Run.of(request.team).filter(pk__in=_ids(request, "run")).select_related("sequence", "job__after"))
+    settings = [listing.settings_of(run) for run in runs]
+    rows = {name: [own.get(name, "") for own in settings] for own in settings for name in own}
+    context = {
+        "runs": runs,
+        "left_out": len(set(request.GET.getlist("run"))) - len(runs),
+        "most": _MOST_COMPARED,
+        "differing": {name: values for name, values in rows.items() if len(set(values)) > 1},
+        "shared": {name: values[0] for name, values in rows.items() if len(set(values)) == 1 and values[0]},
+        "curves": _curves(runs),
+    }
+    return render(request, "runs/compare.html", context)
 
 
-def run_file(request: HttpRequest, pk: UUID, name: str) -> HttpResponseBase:
-    run = get_object_or_404(Run.visible_to(request.user), pk=pk)
-    if name not in (*track.FILES, TRAJECTORY_FILE, *REVIEW_FILES):
-        raise Http404
-    content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    return serve_file(request, run.result_folder / name, content_type, download=True)
+@require_safe
+def experiments(request: TeamRequest) -> HttpResponse:
+    page = Paginator(Experiment.of(request.team).select_related("dataset", "author"), 50).get_page(
+        request.GET.get("page")
+    )
+    counts = Run.objects.filter(experiment__in=list(page), binned=None).values("experiment").order_by()
+    counts = counts.annotate(runs=Count("pk"), waiting=Count("pk", filter=Q(job__status__in=UNFINISHED)))
+    by_experiment = {row["experiment"]: row for row in counts}
+    methods = installed_methods()
+    context = {
+        "page": page,
+        "rows": [(experiment, by_experiment.get(experiment.pk)) for experiment in page],
+        "datasets": Dataset.of(request.team),
+        "methods": methods,
+        "parameters": sorted({name for method in methods.values() for name in method.model_fields}),
+        "actions": TrainedAction.names_for(request.team),
+    }
+    return render(request, "runs/experiments.html", context)
+
+
+@require_safe
+def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
+    experiment = get_object_or_404(Experiment.of(request.team), pk=pk)
+    runs = Run.of(request.team).filter(experiment=experiment)
+    table = _table(request, runs)
+    measured = runs.filter(mean_error_mm__isnull=False, seconds__isnull=False).order_by("created")
+    by_variant: dict[str, list[tuple[float, float]]] = {}
+    for run in measured.select_related("sequence").only(
+        "method", "parameters", "seed", "seconds", "mean_error_mm", "sequence__frame_count"
+    ):
+        point = 1000 * (run.seconds or 0) / (run.sequence.frame_count or 1), run.mean_error_mm or 0
+        by_variant.setdefault(listing.variant_of(run), []).append(point)
+    context = {
+        "experiment": experiment,
+        "scope": f"experiment={pk}",
+        "waiting": runs.filter(job__status__in=UNFINISHED).count(),
+        "points": by_variant,
+        "curves": _curves(list(table["page"])),
+    }
+    return render(request, "runs/experiment.html", context | table)
+
+
+def _table(request: TeamRequest, runs: QuerySet[Run]) -> dict[str, Any]:
+    filtered = listing.RunFilter(request.GET, listing.for_listing(runs)).qs
+    page = Paginator(filtered, 50).get_page(request.GET.get("page"))
+    return {"page": page, "method_names": [*installed_methods(), IMPORTED], "statuses": Status.values}
+
+
+def _curves(runs: list[Run]) -> list[dict[str, Any]]:
+    """Where the page finds the error by frame of the first few runs that have one."""
+    measured = [run for run in runs if run.mean_error_mm is not None][:_MOST_COMPARED]
+    several = len({run.sequence_id for run in measured}) > 1
+    return [
+        {
+            "label": listing.variant_of(run) + (f" on {run.sequence}" if several else ""),
+            "evaluation": file_address(run, EVALUATION_FILE),
+            "fps": run.sequence.fps,
+        }
+        for run in measured
+    ]
+
+
+def _ids(request: TeamRequest, key: str) -> list[UUID]:
+    try:
+        return [UUIDField().clean(text) for text in request.GET.getlist(key)[:_MOST_COMPARED]]
+    except ValidationError as error:
+        raise Http404 from error

@@ -14,8 +14,8 @@ from posefold.experiments.plan import Trial
 from posefold.experiments.results import Row
 from posefold.formats.folders import visible_entries
 from posefold.formats.labels import Label, labels_beside
-from posefold.formats.motion_files import read_motion
 from posefold.formats.layout import find_reference
+from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import Sequence, open_sequence
 from posefold.manifolds.action import built_in_actions, load_action
 from posefold.observe.hull_store import HullStore

@@ -16,7 +16,7 @@ _LONGEST_SIDE_PX = 960
 
 
 def proxy_cameras(sequence: Sequence) -> list[Camera]:
-    up = up_direction(sequence.cameras)
+    up = up_direction(sequence.cameras + sequence.unused_cameras)
     pinholes = [upright_pinhole(camera, up) for camera in sequence.cameras]
     sizes = (size_within(camera.known_size, _LONGEST_SIDE_PX) for camera in pinholes)
     return [c.resized((w + w % 2, h + h % 2)) for c, (w, h) in zip(pinholes, sizes, strict=True)]

@@ -65,7 +65,11 @@ def calibration_toml(cameras: Iterable[Camera]) -> str:
             "rotation": cv2.Rodrigues(camera.rotation)[0].ravel().tolist(),
             "translation": camera.translation.tolist(),
         }
-        lines += [f"[cam_{index}]", *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in entries.items() if v), ""]
+        lines += [
+            f"[cam_{index}]",
+            *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in entries.items() if v),
+            "",
+        ]
     return "\n".join(lines)
 
 

@@ -24,13 +24,13 @@ def find_entries(sequence: Path, cameras: list[str]) -> list[Entry]:
     """As a sequence folder lays them out. A lone video is its own sequence."""
     if not sequence.is_dir():
         return [Entry("videos", sequence.stem, sequence)]
-    return [
-        Entry(kind, camera_of(path, cameras), path)
-        for kind in KINDS
-        for folder in filter(Path.is_dir, entries_named(sequence, kind))
-        for path in visible_entries(folder)
-        if path.suffix.lower() not in _NOTE_SUFFIXES
-    ]
+    folders = [(kind, folder) for kind in KINDS for folder in entries_named(sequence, kind) if folder.is_dir()]
+    return [entry for kind, folder in folders for entry in entries_in(folder, kind, cameras)]
+
+
+def entries_in(folder: Path, kind: str, cameras: list[str]) -> list[Entry]:
+    paths = [path for path in visible_entries(folder) if path.suffix.lower() not in _NOTE_SUFFIXES]
+    return [Entry(kind, camera_of(path, cameras), path) for path in paths]
 
 
 def camera_of(path: Path, cameras: list[str]) -> str:

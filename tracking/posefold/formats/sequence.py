@@ -8,7 +8,6 @@ import numpy as np
 
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
-from posefold.formats.folders import visible_entries
 from posefold.formats.footage import Footage, open_footage
 from posefold.formats.layout import KINDS, Entry, find_calibration, find_entries
 from posefold.formats.openpose import KeypointFiles

@@ -50,6 +50,7 @@ class HullStore:
                 draft.rename(self.folder)
 
     def read(self, start: int = 0, stop: int | None = None) -> Generator[Hull | None]:
+        self.folder.touch()  # for whoever evicts the least lately used
         first_chunk, skipped = divmod(start, _CHUNK_FRAMES)
         yield from islice(self._from_chunk(first_chunk), skipped, stop and stop - start + skipped)
 

@@ -41,7 +41,13 @@ _LOOKS_BETWEEN_HARD_LOOKS = 12
 
 
 def follow_person(
-    sequence: Sequence, method: Auto, actions: list[Action], start_pose: Array | None, person: Person, frames: slice, report: Report
+    sequence: Sequence,
+    method: Auto,
+    actions: list[Action],
+    start_pose: Array | None,
+    person: Person,
+    frames: slice,
+    report: Report,
 ) -> Outcome:
     with Watch(sequence, method.cues, frames) as watch:
         follower = _Follower(watch, method, actions, sequence.fps, start_pose, person)
@@ -62,12 +68,17 @@ def follow_person(
 
 
 class _Follower:
-    def __init__(self, watch: Watch, method: Auto, actions: list[Action], fps: float, start_pose: Array | None, person: Person) -> None:
+    def __init__(
+        self, watch: Watch, method: Auto, actions: list[Action], fps: float, start_pose: Array | None, person: Person
+    ) -> None:
         self.estimates: list[Estimate | None] = []
         self.ledger, self.aim = Ledger(), Aim(watch.cameras)
         self.solver: Solver | None = None
         self._watch, self._method, self._actions, self._fps, self._start_pose = watch, method, actions, fps, start_pose
-        self._asker, self._vigil = Asker(watch, method.keypoint_rate, fps), Vigil(watch, "colour" in method.cues, person.height_mm)
+        self._asker, self._vigil = (
+            Asker(watch, method.keypoint_rate, fps),
+            Vigil(watch, "colour" in method.cues, person.height_mm),
+        )
         self._person = person
         self._up = up_direction(watch.cameras)
         self._following, self._facing_known = False, True

@@ -44,7 +44,13 @@ _NOBODY = np.full(FIGURE_SHAPE, -127, np.int8)
 
 
 def follow_cycles(
-    sequence: Sequence, method: TorusMethod, actions: list[Action], person: Person, frames: range, seed: int, progress: Progress
+    sequence: Sequence,
+    method: TorusMethod,
+    actions: list[Action],
+    person: Person,
+    frames: range,
+    seed: int,
+    progress: Progress,
 ) -> Track:
     """`frames` are those that the footage promises; a few more or fewer may decode."""
     start_numba()

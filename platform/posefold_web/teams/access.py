@@ -1,0 +1,81 @@
+"""Who is asking, in which team, and whether they may. Every request passes through here.
+
+Reading takes a viewer and changing takes an editor, unless the view says otherwise with `needs`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from posefold_web.teams.models import ApiToken, Membership, Role, Team
+
+TEAM_IN_SESSION = "team"
+# Below the roles: anyone at all, and anyone who is logged in, with or without a team.
+ANYONE, ANY_USER = "anyone", "any user"
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+class TeamRequest(HttpRequest):
+    """As views get it, unless they need less than a role."""
+
+    membership: Membership
+    team: Team
+
+
+@dataclass(frozen=True)
+class _Needs:
+    to_read: str = Role.VIEWER
+    to_change: str = Role.EDITOR
+
+
+def needs(to_read: str, to_change: str | None = None) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        view.needs = _Needs(to_read, to_change or to_read)  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+class AccessMiddleware(MiddlewareMixin):
+    def process_request(self, request: Any) -> None:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        request.by_token = scheme.lower() == "bearer" and _is_api(request)
+        memberships = Membership.objects.select_related("team", "user").filter(user__is_active=True)
+        if request.by_token:
+            request.membership = memberships.filter(tokens__in=ApiToken.matching(token.strip())).first()
+            request.user = request.membership and request.membership.user
+        else:
+            request.memberships = list(memberships.filter(user=request.user.pk)) if request.user.pk else []
+            chosen = [m for m in request.memberships if m.team_id == request.session.get(TEAM_IN_SESSION)]
+            request.membership = next(iter(chosen or request.memberships), None)
+        request.team = request.membership and request.membership.team
+
+    def process_view(self, request: Any, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        wanted = getattr(getattr(view, "cls", view), "needs", _Needs())
+        least = wanted.to_read if request.method in ("GET", "HEAD", "OPTIONS") else wanted.to_change
+        if least == ANYONE:
+            return None
+        if not (request.user and request.user.is_authenticated):
+            if _is_api(request):
+                detail = "Log in, or send a valid API token as `Authorization: Bearer TOKEN`."
+                return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+            return redirect_to_login(request.get_full_path())
+        if least == ANY_USER or (request.membership and request.membership.has_role(least)):
+            return None
+        detail = (
+            f"This takes an {least}, and your role in {request.team} is {request.membership.role}. Ask an owner."
+            if request.membership
+            else "You are not in a team. Ask one of its owners for an invitation."
+        )
+        if _is_api(request):
+            return JsonResponse({"detail": detail}, status=403)
+        return render(request, "problem.html", {"title": "Not allowed", "detail": detail}, status=403)
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")

@@ -1,0 +1,43 @@
+from posefold_web.datasets.models import Dataset, Sequence
+from posefold_web.jobs.models import Leftover
+from posefold_web.runs.models import Run
+
+
+def test_what_is_deleted_is_out_of_sight_until_it_is_restored(api, member, run, work):
+    work()
+    urls = [run.get_absolute_url(), run.sequence.get_absolute_url(), f"/sequences/{run.sequence_id}/proxies/0.mp4"]
+    api("DELETE", f"runs/{run.pk}/")
+    api("DELETE", f"datasets/{run.sequence.dataset_id}/")
+    assert [member.get(url).status_code for url in urls] == [404] * 3
+    assert [item["kind"] for item in api("GET", "bin/").json()] == ["dataset", "run"]
+    api("POST", "datasets/", {"name": "Lab"})
+    api("POST", f"bin/run/{run.pk}/restore/")
+    assert [member.get(url).status_code for url in urls] == [200] * 3
+    assert [dataset.name for dataset in Dataset.objects.all()] == ["Lab", "Lab (2)"]
+
+
+def test_deleting_a_sequence_cancels_its_runs_and_their_hulls(api, run):
+    api("DELETE", f"sequences/{run.sequence_id}/")
+    job = Run.objects.get().job
+    assert (job.status, job.after.status) == ("cancelled", "cancelled")
+
+
+def test_emptying_frees_the_disk_and_touches_nothing_else(api, log_in, upload, walk_files, run, work):
+    kept = Sequence.objects.get(pk=upload(walk_files).json()["id"])
+    theirs = Dataset.objects.create(team=log_in("other").membership.team, name="Theirs")
+    theirs.move_to_bin()
+    work()
+    api("DELETE", f"sequences/{run.sequence_id}/")
+    folders = [run.folder, Sequence.objects.get(pk=run.sequence_id).folder, kept.folder]
+    assert all(folder.exists() for folder in folders)
+    api("DELETE", "bin/")
+    assert [folder.exists() for folder in folders] == [False, False, True]
+    assert (list(Sequence.objects.all()), Run.objects.count(), Leftover.objects.count()) == ([kept], 0, 0)
+    assert Dataset.objects.filter(pk=theirs.pk).exists()
+
+
+def test_search_finds_a_sequence_by_its_subject_and_shows_its_picture(member, upload, walk_files, sequence, work):
+    found = upload(walk_files, "second", subject="S07").json()["id"]
+    work()
+    assert [str(each.pk) for each in member.get("/?search=s07+lab").context["page"]] == [found]
+    assert member.get(f"/sequences/{found}/thumbnail.jpg").content.startswith(b"\xff\xd8")
