@@ -60,7 +60,7 @@ def test_an_experiment_is_plotted_compared_binned_and_restored(page, walk):
     page.get_by_label("mp", exact=True).check()
     page.get_by_label("Values to try").fill("samples = 3, 15")
     page.get_by_role("button", name="Start experiment").click()
-    expect(page.locator(".chart canvas")).to_have_count(2, timeout=90_000)
+    expect(page.locator(".chart canvas")).to_have_count(2, timeout=40_000)
     for box in page.get_by_role("checkbox").all():
         box.check()
     page.get_by_role("button", name="Compare").click()

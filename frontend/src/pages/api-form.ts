@@ -9,13 +9,17 @@ type Values = Record<string, unknown>;
  * data-then, an address or "page" for the answer's own; data-done, a message; or data-show, a secret in the answer.
  */
 export async function sendToApi(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
-  const { api = "POST", confirm: question, then, done, show, refresh: region } = form.dataset;
+  // Not form.dataset, which a field named dataset would hide.
+  const options = ["api", "confirm", "then", "done", "show", "refresh"].map((name) =>
+    form.getAttribute(`data-${name}`),
+  );
+  const [api, question, then, done, show, region] = options;
   if (question && !confirm(question)) return;
   button?.toggleAttribute("disabled", true);
   tell(form);
   try {
     const body = form.querySelector("[type=file]") ? withFiles(form) : valuesOf(form);
-    const answer = await call<Record<string, string>>(api, form.action, api === "DELETE" ? undefined : body);
+    const answer = await call<Record<string, string>>(String(api), form.action, api === "DELETE" ? undefined : body);
     if (show) tell(form, "good", "Copy this now. It is not shown again.", secret(answer[show]));
     else if (done) tell(form, "good", done);
     else if (then) location.assign(then === "page" ? answer.page : then);

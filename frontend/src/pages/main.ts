@@ -11,7 +11,7 @@ for (const form of document.querySelectorAll<HTMLFormElement>("form#new-run")) s
 // On the document, since live regions replace their controls.
 document.addEventListener("submit", (event) => {
   const form = event.target as HTMLFormElement;
-  if (!form.dataset.api) return;
+  if (!form.hasAttribute("data-api")) return;
   event.preventDefault();
   void sendToApi(form, event.submitter);
 });

@@ -25,6 +25,7 @@ interface Begun {
 /** For a new sequence, or to add files to the unsaved one in the form's data-sequence. */
 export function uploadOnSubmit(form: HTMLFormElement): void {
   const [bar, counter] = [find<HTMLProgressElement>("progress", form), find("output", form)];
+  const addingTo = form.getAttribute("data-sequence");
   let files: Chosen = new Map();
   onFilesChosen(find(".drop", form), (chosen) => {
     files = chosen;
@@ -35,11 +36,11 @@ export function uploadOnSubmit(form: HTMLFormElement): void {
 
   async function upload(): Promise<string> {
     if (!files.size) throw new Error("Choose a folder, a zip or some files.");
-    const id = form.dataset.sequence ?? (await draftFor(files, Object.fromEntries(new FormData(form)))).id;
+    const id = addingTo ?? (await draftFor(files, Object.fromEntries(new FormData(form)))).id;
     const listed = await call<Begun[]>("GET", `${API}sequences/${id}/uploads/`);
     // A whole file that is added again is meant to replace the first.
     const begun = new Map(
-      listed.filter((each) => !form.dataset.sequence || each.offset < each.length).map((each) => [each.path, each]),
+      listed.filter((each) => !addingTo || each.offset < each.length).map((each) => [each.path, each]),
     );
     const [waiting, failures]: [[string, File][], string[]] = [[...files], []];
     bar.max = bytesOf(files) || 1;
