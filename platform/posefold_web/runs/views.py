@@ -15,6 +15,7 @@ from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.datasets.views import names_to_offer
 from posefold_web.errors import explain
 from posefold_web.jobs.models import UNFINISHED, Status
+from posefold_web.paging import IdsFirstPaginator
 from posefold_web.runs import listing
 from posefold_web.runs.forms import RunForm
 from posefold_web.runs.models import IMPORTED, Experiment, Run
@@ -118,7 +119,7 @@ def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
 
 def _table(request: TeamRequest, runs: QuerySet[Run]) -> dict[str, Any]:
     filtered = listing.RunFilter(request.GET, listing.for_listing(runs)).qs
-    page = Paginator(filtered, 50).get_page(request.GET.get("page"))
+    page = IdsFirstPaginator(filtered, 50).get_page(request.GET.get("page"))
     return {"page": page, "method_names": [*installed_methods(), IMPORTED], "statuses": Status.values}
 
 

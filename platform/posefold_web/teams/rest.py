@@ -5,11 +5,13 @@ from typing import Any, ClassVar
 from django.db.models import QuerySet
 from rest_framework import pagination, serializers, viewsets
 
+from posefold_web.paging import IdsFirstPaginator
 from posefold_web.teams.models import Binnable, TeamData
 
 
 class Pages(pagination.PageNumberPagination):
     page_size, page_size_query_param, max_page_size = 50, "page_size", 200
+    django_paginator_class = IdsFirstPaginator
 
 
 class TeamViewSet(viewsets.GenericViewSet):
