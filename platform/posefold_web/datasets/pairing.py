@@ -99,7 +99,7 @@ def propose(found: Found, rig: list[Camera]) -> list[Proposal]:
         free = [name for name in names if name not in [entry.camera for entry in of_kind]]
         guesses |= _guess([entry for entry in of_kind if entry.camera not in names], free)
     proposals = []
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: KINDS.index(entry.kind)):
         summary, problem = _try_to_open(entry)
         camera = "" if problem else guesses.get(entry.path, entry.camera)
         guessed = bool(camera) and entry.path in guesses

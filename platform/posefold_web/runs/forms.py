@@ -120,7 +120,7 @@ def _as_in(run: Run) -> dict[str, Any]:
         **({"action": run.actions[0], several: run.actions} if run.actions else {}),
         **({"cameras": run.cameras} if run.cameras else {}),
         "start_source": run.start_source,
-        "frames": f"{run.first_frame}:{run.stop_frame or ''}".removeprefix("0:" * (run.stop_frame is None)),
+        "frames": f"{run.first_frame}:{run.stop_frame or ''}" if run.first_frame or run.stop_frame else "",
         "seed": run.seed,
     }
 

@@ -64,6 +64,8 @@ def compare(request: TeamRequest) -> HttpResponse:
     runs = list(Run.of(request.team).filter(pk__in=_ids(request, "run")).select_related("sequence", "job__after"))
     settings = [listing.settings_of(run) for run in runs]
     rows = {name: [own.get(name, "") for own in settings] for own in settings for name in own}
+    # A parameter that only some of the methods have, and alike, says less than one that was set otherwise.
+    rows = dict(sorted(rows.items(), key=lambda row: len(set(row[1]) - {""}) < 2))
     context = {
         "runs": runs,
         "left_out": len(set(request.GET.getlist("run"))) - len(runs),
