@@ -45,8 +45,8 @@ class Server:
         if self._has_second_worker:
             self.processes.append(self.spawn("worker"))
 
-    def log_in(self):
-        self.token = self.command("adduser", "tester", "--team", "Lab", "--print-token").stdout.strip()
+    def log_in(self, team="Lab"):
+        self.token = self.command("adduser", "tester", "--team", team, "--print-token").stdout.strip()
 
     def api(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self.token}"}

@@ -5,11 +5,6 @@ export function find<T extends HTMLElement>(selector: string, within: ParentNode
   return element;
 }
 
-export function showProblem(notice: HTMLElement, error: unknown): void {
-  notice.textContent = error instanceof Error ? error.message : String(error);
-  notice.hidden = false;
-}
-
 export function make<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<HTMLElementTagNameMap[Tag]> = {},
@@ -22,7 +17,7 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(
 
 /** Show a form's one message, or clear it. A form that is a mere row has it below itself. */
 export function tell(form: HTMLElement, kind?: "error" | "good", ...content: (Node | string)[]): void {
-  const card = form.closest(".card, dialog") ?? find("main");
+  const card = form.closest(".card, .panel, dialog") ?? find("main");
   for (const old of card.querySelectorAll(".notice.told")) old.remove();
   if (!kind) return;
   const notice = make(

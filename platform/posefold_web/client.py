@@ -41,6 +41,10 @@ class Client:
                 problem = f"its proxy answers {response.status_code}"
             except httpx.TransportError as error:
                 problem = str(error) or type(error).__name__
+                if "CERTIFICATE_VERIFY_FAILED" in problem:
+                    raise InputError(
+                        f"{self.address}: its certificate is not trusted. Set SSL_CERT_FILE to it."
+                    ) from error
                 if (method, path) == ("POST", "runs/") and not isinstance(error, httpx.ConnectError):
                     deadline = 0  # it may have arrived, and must not start twice
             if time.monotonic() >= deadline:
@@ -133,6 +137,8 @@ def _files_of(sequence: Path) -> dict[str, Path]:
 
 
 def _complaint(response: httpx.Response) -> str:
+    if response.status_code == 413 and "Tus-Resumable" not in response.headers:
+        return "a file is larger than it or its proxy takes in one request. Send a shorter one, or raise the limit."
     if not response.headers.get("Content-Type", "").startswith("application/json"):
         return (
             f"answered {response.status_code} {response.reason_phrase}. Check that it is a Posefold server's address."

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from posefold.errors import InputError
+
 DataOption = Annotated[
     Path | None, typer.Option(help="The folder for everything stored.  [default: $POSEFOLD_DATA or ~/.posefold]")
 ]
@@ -62,6 +64,8 @@ def adduser(
 
 def backup(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")], data: DataOption = None) -> None:
     """Copy a server's database and files. It may be running."""
+    if data and not data.is_dir():
+        raise InputError(f"{data}: is not a folder. Check --data.")
     _set_up_django(data)
     from posefold_web.backup import back_up
 

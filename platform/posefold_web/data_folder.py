@@ -4,10 +4,13 @@ import errno
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Uploads and jobs stop short of this, so that the database can still be written, and the bin emptied.
 _RESERVE_BYTES = 200 * 2**20
+_BALLAST_BYTES = 16 * 2**20
 
 
 def data_folder() -> Path:
@@ -24,6 +27,23 @@ def secret_key() -> str:
         with path.open("a") as file:  # if two processes start at once, both use the first line
             print(secrets.token_urlsafe(50), file=file)
     return path.read_text().split()[0]
+
+
+def keep_ballast() -> None:
+    """A file to give up when something else has filled the disk, since emptying the bin must write to the database."""
+    with suppress(OSError):
+        if not (data_folder() / "ballast").exists():
+            check_space(_BALLAST_BYTES)
+            (data_folder() / "ballast").write_bytes(os.urandom(_BALLAST_BYTES))
+
+
+@contextmanager
+def without_ballast() -> Iterator[None]:
+    (data_folder() / "ballast").unlink(missing_ok=True)
+    try:
+        yield
+    finally:
+        keep_ballast()
 
 
 def check_space(needed_bytes: int = 0) -> None:

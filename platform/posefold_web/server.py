@@ -14,6 +14,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 from posefold.errors import InputError
+from posefold_web.data_folder import keep_ballast
 from posefold_web.database import migrate
 from posefold_web.jobs.worker import prepare_broker
 from posefold_web.runs.demo import load_demo
@@ -43,6 +44,7 @@ def serve(host: str, port: int, *, demo: bool) -> None:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another --host or --port.") from error
     migrate()
+    keep_ballast()
     prepare_broker()
     if demo:
         load_demo()

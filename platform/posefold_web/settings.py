@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "posefold_web.datasets",
     "posefold_web.actions",
     "posefold_web.runs",
+    "posefold_web.annotations",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -85,6 +86,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": [
+        "posefold_web.parsers.JsonParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_METADATA_CLASS": None,
@@ -119,6 +125,9 @@ JOB_HANDLERS = {
     "train": ("posefold_web.actions.work.train_action", "Training"),
     "hull": ("posefold_web.runs.work.build_hulls", "Building the hull"),
     "track": ("posefold_web.runs.work.track_run", "Tracking"),
+    "retrack": ("posefold_web.runs.work.retrack_run", "Re-tracking"),
+    "score": ("posefold_web.runs.publishing.score_again", "Scoring"),
+    "layers": ("posefold_web.datasets.layers.make_layers", "Building the hull"),
     "import": ("posefold_web.runs.work.import_run", "Importing"),
 }
 

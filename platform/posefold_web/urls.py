@@ -8,6 +8,7 @@ from rest_framework.routers import SimpleRouter
 
 from posefold_web.actions import api as actions_api
 from posefold_web.actions import views as actions
+from posefold_web.annotations import api as annotations
 from posefold_web.bin import views as bin_views
 from posefold_web.datasets import api as datasets_api
 from posefold_web.datasets import tus
@@ -78,5 +79,10 @@ urlpatterns = [
     path("api/docs/", needs(ANYONE)(TemplateView.as_view(template_name="api.html")), name="api-docs"),
     path("api/v1/bin/", bin_views.BinView.as_view(), name="api-bin"),
     path("api/v1/bin/<str:kind>/<str:pk>/restore/", bin_views.RestoreView.as_view(), name="api-bin-restore"),
+    path("api/v1/sequences/<uuid:pk>/annotations/", annotations.AnnotationsView.as_view(), name="api-annotations"),
+    path("api/v1/sequences/<uuid:pk>/annotations/history/", annotations.HistoryView.as_view(), name="api-history"),
+    path("api/v1/sequences/<uuid:pk>/annotations/file/", annotations.FileView.as_view(), name="api-annotations-file"),
+    path("api/v1/runs/<uuid:pk>/retrack/", annotations.RetrackView.as_view(), name="api-run-retrack"),
+    path("api/v1/runs/<uuid:pk>/train/", annotations.TrainView.as_view(), name="api-run-train"),
     path("api/v1/", include(api.urls)),
 ]

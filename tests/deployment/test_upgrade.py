@@ -28,6 +28,7 @@ def test_a_data_folder_of_0_1_0_opens_whole_and_its_queue_goes_on(walk, tmp_path
         server.api("POST", f"runs/{old['id']}/clone/")
         wait_until(lambda: server.api("GET", "runs/?status=done").json()["count"] == 3)
         errors = [run["mean_error_mm"] for run in server.api("GET", "runs/").json()["results"]]
+        wait_until(lambda: server.api("GET", f"runs/{old['id']}/files/summary.json/").is_success)
         assert max(errors) - min(errors) < 1
     finally:
         server.kill()

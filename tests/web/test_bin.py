@@ -41,3 +41,19 @@ def test_search_finds_a_sequence_by_its_subject_and_shows_its_picture(member, up
     work()
     assert [str(each.pk) for each in member.get("/?search=s07+lab").context["page"]] == [found]
     assert member.get(f"/sequences/{found}/thumbnail.jpg").content.startswith(b"\xff\xd8")
+
+
+def test_a_run_outlives_its_experiments_dataset_if_its_sequence_has_moved(api, sequence):
+    api("POST", "experiments/", {"name": "e", "dataset": sequence.dataset_id, "methods": ["auto"]})
+    api("PATCH", f"sequences/{sequence.pk}/", {"dataset": "New"})
+    api("DELETE", f"datasets/{sequence.dataset_id}/")
+    api("DELETE", "bin/")
+    assert api("GET", "runs/").json()["count"] == 1
+
+
+def test_editing_a_sequence_keeps_a_subject_that_is_in_the_bin(api, sequence):
+    api("PATCH", f"sequences/{sequence.pk}/", {"subject": "Z"})
+    subject = Sequence.objects.get().subject
+    subject.move_to_bin()
+    api("PATCH", f"sequences/{sequence.pk}/", {"name": "other", "subject": "Z"})
+    assert Sequence.objects.get().subject == subject

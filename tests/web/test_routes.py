@@ -53,6 +53,9 @@ def objects(api, member, upload, draft, walk_files, work):
     run = api("POST", "runs/", {"sequence": sequence["id"], "method": "torus"}).json()["id"]
     api("PATCH", f"runs/{run}/", {"notes": MARK, "tags": [MARK]})
     member.post("/api/v1/actions/", {"name": MARK, "motions": SimpleUploadedFile("a.trc", walk_files["truth.trc"])})
+    comment = {"key": "a", "kind": "comment", "data": {"frame": 0, "text": MARK}}
+    assert api("POST", f"sequences/{sequence['id']}/annotations/", comment).status_code == 200
+    api("GET", f"sequences/{sequence['id']}/layers/0/")
     work()
     experiment = Experiment.objects.create(dataset=dataset, name=MARK, methods=[], sweep={})
     binned = Dataset.objects.create(team=team, name=f"{MARK} too")
@@ -60,13 +63,15 @@ def objects(api, member, upload, draft, walk_files, work):
     groups = {
         "dataset api-dataset-detail": [dataset.pk],
         "sequence thumbnail api-sequence-detail api-sequence-prepare": [sequence["id"]],
-        "proxy": [sequence["id"], 0],
+        "api-annotations api-history api-annotations-file": [sequence["id"]],
+        "proxy api-sequence-layers": [sequence["id"], 0],
         "draft api-sequence-uploads api-sequence-unpack api-sequence-pairing api-sequence-save": [unsaved],
         "api-upload-detail": [Upload.objects.get().pk],
         "api-subject-detail api-subject-forget-body": [dataset.sequences.get(pk=sequence["id"]).subject_id],
         "api-calibration-detail api-calibration-file": [sequence["calibration"]],
         "api-action-detail api-action-file": [TrainedAction.objects.get().pk],
         "run api-run-detail api-run-clone api-run-cancel api-run-keep-body": [run],
+        "api-run-reference api-run-retrack api-run-train": [run],
         "api-run-file": [run, "joints.trc"],
         "experiment api-experiment-detail api-experiment-cancel": [experiment.pk],
         "api-bin-restore": ["dataset", binned.pk],

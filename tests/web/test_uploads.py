@@ -22,7 +22,13 @@ def zipped(files):
     "pack",
     [
         lambda files: {f"take/{path}": data for path, data in files.items()},
-        lambda files: zipped({"__MACOSX/a": b"", **{f"a/take/{path}": data for path, data in files.items()}}),
+        lambda files: zipped(
+            {
+                "__MACOSX/._Icon\r": b"",
+                "a/9.41\u202fAM.png": b"",
+                **{f"a/take/{path}": data for path, data in files.items()},
+            }
+        ),
         lambda files: {path.removeprefix("videos/"): data for path, data in files.items() if "background" not in path},
     ],
     ids=["folder", "zip", "loose files"],
@@ -105,7 +111,7 @@ def test_limits_and_a_full_disk_are_refused_at_once(member, draft, monkeypatch):
 
 def test_a_damaged_entry_of_a_zip_spoils_nothing_else(upload, walk_files):
     archive = zipped({**walk_files, "notes.txt": b"a note"})["take.zip"].replace(b"a note", b"a nope")
-    assert upload({"take.zip": archive}).json()["warnings"][0].startswith("notes.txt in take.zip cannot be unpacked")
+    assert upload({"take.zip": archive}).json()["warnings"][0].startswith("'notes.txt' in take.zip cannot be unpacked")
 
 
 def test_a_link_in_a_zip_stays_a_plain_file(draft):
@@ -128,7 +134,7 @@ def test_a_broken_reference_spoils_nothing_else(upload, walk_files):
 @pytest.mark.parametrize("path", ["../../escaped", "/escaped", "a\\..\\..\\..\\escaped"])
 def test_a_zip_cannot_write_outside_its_sequence(draft, path):
     draft(zipped({path: b"x"}))
-    assert "is not a path that can be stored" in Sequence.objects.get().job.error
+    assert "is not a path that can be stored" in Sequence.objects.get().warnings[0]
     assert not list(settings.DATA_DIR.rglob("escaped"))
 
 

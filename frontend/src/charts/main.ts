@@ -2,7 +2,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { call } from "../api";
 import { find } from "../dom";
-import { AXIS, RUN_COLOURS } from "./style";
+import { AXIS, SERIES_COLOURS } from "./style";
 
 interface Curve {
   label: string;
@@ -29,7 +29,7 @@ function chart(
       series: [
         { label: labels[0] },
         ...series.map(([label], index) => {
-          const stroke = RUN_COLOURS[index % RUN_COLOURS.length];
+          const stroke = SERIES_COLOURS[index % SERIES_COLOURS.length];
           return {
             label,
             stroke,

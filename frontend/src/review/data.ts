@@ -1,6 +1,6 @@
-import { Matrix3, Vector3 } from "three";
-
 type Rows = [number[], number[], number[]];
+export type Point = [x: number, y: number];
+export type Triple = [number, number, number];
 
 /** A proxy video's pinhole camera: camera point = rotation × world point + translation; x right, y down, z forward. */
 export interface CameraData {
@@ -9,20 +9,28 @@ export interface CameraData {
   size: [number, number];
   matrix: Rows;
   rotation: Rows;
-  translation: [number, number, number];
+  translation: Triple;
 }
 
+export interface RunData {
+  id: string;
+  label: string;
+  summary: string;
+  frames: string;
+}
+
+/** Frames are the sequence's, everywhere. The first run is the one under review. */
 export interface ReviewData {
+  sequence: string;
+  user: string;
+  canEdit: boolean;
   fps: number;
-  /** The sequence's frame at which the run starts. */
-  firstFrame: number;
-  up: [number, number, number];
+  frameCount: number;
+  up: Triple;
   joints: string[];
   bones: [number, number][];
   cameras: CameraData[];
-  poses: string;
-  actions: string;
-  evaluation: string | null;
+  runs: RunData[];
   torus?: TorusData;
 }
 
@@ -30,25 +38,25 @@ export interface TorusData {
   trajectory: string;
   pixels: string;
   silhouettes: string;
+  evaluation: string | null;
   figureShape: [rows: number, columns: number];
 }
 
-/** Null marks a gap. */
+/** From a run's first frame. Null marks a gap. */
 export type ByFrame = (number | null)[];
 
-export interface Evaluation {
-  by_frame_mm: ByFrame;
-  by_frame_phase_pct?: ByFrame;
-  by_frame_view_deg?: ByFrame;
-  true_phase?: ByFrame;
-  true_view_deg?: ByFrame;
-}
-
-/** Joint positions in millimetres, or null in a gap. */
-export type Pose = Vector3[] | null;
-
 // Blue and orange stay apart for colour-blind viewers.
-export const COLOURS = { left: "#38b6ff", right: "#ff9f1c", middle: "#ffffff", reference: "#9be564" };
+export const COLOURS = {
+  left: "#38b6ff",
+  right: "#ff9f1c",
+  middle: "#ffffff",
+  reference: "#9be564",
+  mark: "#ff4fd8",
+  quiet: "#8b95a5",
+  line: "#2b3340",
+};
+/** For the runs beside the one under review, which has its sides' colours in the views and white in plots. */
+export const RUN_COLOURS = ["#e6eaf0", "#c08bff", "#ffe45e", "#ff6f91"];
 
 export function jointColour(name: string): string {
   if (name.startsWith("left")) return COLOURS.left;
@@ -60,39 +68,13 @@ export function boneColour(data: ReviewData, [start, end]: [number, number]): st
   return colour === jointColour(data.joints[start]) ? colour : COLOURS.middle;
 }
 
-export function matrixOf(rows: Rows): Matrix3 {
-  return new Matrix3().fromArray(rows.flat()).transpose();
-}
+export const plainName = (name: string) => name.replaceAll("_", " ");
 
 export async function download(url: string, headers?: HeadersInit): Promise<Response> {
-  const response = await fetch(url, { headers });
-  if (!response.ok) throw new Error(`The server answered ${response.status} for ${url}.`);
+  const response = await fetch(url, { headers }).catch(() => null);
+  if (!response) throw new Error("The server cannot be reached. Check the connection, then move to another frame.");
+  if (!response.ok) throw new Error(`The server answered ${response.status}. Load the page again.`);
   return response;
 }
 
-/** The run's poses, each followed by the reference's. */
-export class Poses {
-  readonly frameCount: number;
-
-  constructor(
-    private readonly values: Float32Array,
-    private readonly jointCount: number,
-  ) {
-    this.frameCount = values.length / (2 * 3 * jointCount);
-  }
-
-  found(frame: number): Pose {
-    return this.at(2 * frame);
-  }
-
-  reference(frame: number): Pose {
-    return this.at(2 * frame + 1);
-  }
-
-  private at(index: number): Pose {
-    const pose = Array.from({ length: this.jointCount }, (_, joint) =>
-      new Vector3().fromArray(this.values, 3 * (index * this.jointCount + joint)),
-    );
-    return pose.some((joint) => Number.isFinite(joint.x)) ? pose : null;
-  }
-}
+export const downloadJson = async <T>(url: string): Promise<T> => (await download(url)).json();

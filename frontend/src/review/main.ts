@@ -1,18 +1,10 @@
 import { find } from "../dom";
-import { download, type ReviewData } from "./data";
-import { reviewJoints } from "./joints-page";
-import { reviewTorus } from "./torus-page";
-import { fail, openRun } from "./transport";
+import type { ReviewData } from "./data";
+import { fail } from "./problems";
+import { reviewTorus } from "./torus/page";
+import { openWorkbench } from "./workbench";
 import "./review.css";
+import "./torus/torus.css";
 
-async function start(): Promise<void> {
-  const data: ReviewData = JSON.parse(find("#review-data").textContent);
-  const [run, evaluation] = await Promise.all([
-    openRun(data),
-    data.evaluation ? download(data.evaluation).then((response) => response.json()) : null,
-  ]);
-  if (data.torus) await reviewTorus(run, data.torus, evaluation);
-  else reviewJoints(run, evaluation);
-}
-
-start().catch(fail);
+const data: ReviewData = JSON.parse(find("#review-data").textContent);
+(data.torus ? reviewTorus(data, data.torus) : openWorkbench(data)).catch(fail);

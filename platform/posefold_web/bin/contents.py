@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from posefold_web.actions.models import TrainedAction
+from posefold_web.data_folder import without_ballast
 from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject
 from posefold_web.jobs.models import Job, Leftover
 from posefold_web.runs.models import Experiment, Run
@@ -57,6 +58,7 @@ def restore(item: Binnable) -> None:
             each.restore()
 
 
+@without_ballast()
 def empty(team: Team) -> None:
     with transaction.atomic():
         for model in KINDS.values():

@@ -2,7 +2,7 @@ from typing import Any
 
 import django_filters
 from django.db.models import Q, QuerySet
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
@@ -13,11 +13,12 @@ from rest_framework.response import Response
 from posefold.errors import InputError
 from posefold.formats.layout import KINDS
 from posefold_web.datasets import archives, pairing, receiving, saving
-from posefold_web.datasets.models import Calibration, Dataset, Named, Sequence, Subject
+from posefold_web.datasets.models import LAYER_FRAMES, Calibration, Dataset, Named, Sequence, Subject
 from posefold_web.datasets.tus import UploadSerializer
 from posefold_web.jobs.api import JobSerializer
-from posefold_web.jobs.models import Priority, Status
+from posefold_web.jobs.models import UNFINISHED, Job, Priority, Status
 from posefold_web.jobs.queue import enqueue
+from posefold_web.media import serve_file
 from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
 
 
@@ -107,6 +108,7 @@ class SequenceSerializer(TeamSerializer):
             "fps",
             "frame_count",
             "has_reference",
+            "reference_run",
             "warnings",
         ]
         fields = [
@@ -125,7 +127,9 @@ class SequenceSerializer(TeamSerializer):
     def save(self, **kwargs: Any) -> Sequence:
         given = self.validated_data
         for field, model in (("dataset", Dataset), ("subject", Subject)):
-            if field in given:
+            if field in given and given[field] == str(getattr(self.instance, field, None) or ""):
+                del given[field]  # it stays, even if that one is in the bin
+            elif field in given:
                 name = given[field]
                 given[field] = model.of(self.team).get_or_create(name=name, team=self.team)[0] if name else None
         return super().save(**kwargs)
@@ -133,7 +137,10 @@ class SequenceSerializer(TeamSerializer):
 
 class SequenceFilter(django_filters.FilterSet):
     search = django_filters.CharFilter(method="_search", help_text="Words in its name, its dataset's or its subject's.")
-    dataset, subject = django_filters.NumberFilter(max_value=2**62), django_filters.NumberFilter(max_value=2**62)
+    dataset, subject = (
+        django_filters.NumberFilter(min_value=0, max_value=2**62),
+        django_filters.NumberFilter(min_value=0, max_value=2**62),
+    )
     upload_key = django_filters.CharFilter()
 
     def _search(self, sequences: QuerySet[Sequence], _: str, text: str) -> QuerySet[Sequence]:
@@ -214,6 +221,23 @@ class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
         sequence.job = enqueue(sequence.job.kind, sequence.pk, Priority.QUICK)
         sequence.save(update_fields=["job"])
         return Response(self.get_serializer(sequence).data)
+
+    @extend_schema(responses={200: OpenApiTypes.ANY, 202: JobSerializer})
+    @action(detail=True, url_path="layers/<int:chunk>")
+    def layers(self, request: Request, pk: str, chunk: int) -> HttpResponseBase:
+        """The silhouettes and the coloured hull of 16 frames. While they are being made, it answers 202."""
+        sequence = self.get_object()
+        if not sequence.saved or chunk * LAYER_FRAMES >= sequence.shown_frames:
+            raise Http404
+        if sequence.layers_file(chunk).is_file():
+            sequence.layers_file(chunk).parent.touch()
+            return serve_file(request, sequence.layers_file(chunk), "application/json")
+        jobs = Job.objects.filter(kind="layers", subject=sequence.pk, chunk=chunk)
+        job = jobs.exclude(status=Status.DONE).first() or enqueue("layers", sequence.pk, Priority.QUICK, chunk=chunk)
+        jobs.exclude(status__in=UNFINISHED).delete()  # so that a failure is told once, and then tried again
+        if job.status == Status.FAILED:
+            raise InputError(job.error)
+        return Response(JobSerializer(job).data, status=202)
 
     @extend_schema(request=SavingSerializer)
     @action(detail=True, methods=["post"])

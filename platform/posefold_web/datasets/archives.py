@@ -52,16 +52,21 @@ def _extract(archive: zipfile.ZipFile, path: Path, folder: Path, claim: Claim) -
     folder.mkdir()
     warnings = []
     for member in members:
-        name = receiving.safe_path(member.filename)
-        if any(map(is_clutter, name.split("/"))):
+        if any(is_clutter(part) for part in member.filename.split("/") if part not in (".", "..")):
             continue
-        receiving.make_room_for(folder / name, name)
+        target = None
         try:
-            with archive.open(member) as content, (folder / name).open("wb") as file:
+            name = receiving.safe_path(member.filename)
+            receiving.make_room_for(folder / name, name)
+            target = folder / name
+            with archive.open(member) as content, target.open("wb") as file:
                 while block := content.read(2**20):
                     done += file.write(block)
                     claim.report(done, total)
-        except _DAMAGE as error:
-            (folder / name).unlink(missing_ok=True)
-            warnings.append(f"{name} in {path.name} cannot be unpacked, and is left out ({error}).")
+            if target.suffix.lower() == ".zip":
+                warnings.append(f"{name} is a zip within {path.name}, and is not unpacked. Upload it by itself.")
+        except (InputError, *_DAMAGE) as error:
+            if target:
+                target.unlink(missing_ok=True)
+            warnings.append(f"{member.filename[:200]!r} in {path.name} cannot be unpacked, and is left out. {error}")
     return warnings

@@ -8,7 +8,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from posefold.body.person import HEIGHT_RANGE_MM, Person
+from posefold import __version__
+from posefold.body.person import ANYONE, HEIGHT_RANGE_MM, Person
 from posefold.formats import sequence as files
 from posefold.formats.calibration import cameras_in_toml
 from posefold.formats.layout import Entry, find_entries, find_reference
@@ -16,6 +17,7 @@ from posefold.geometry.camera import Camera
 from posefold_web.jobs.models import Job
 from posefold_web.teams.models import Binnable, Team, TeamData
 
+LAYER_FRAMES = 16
 HEIGHT_VALIDATORS = [MinValueValidator(HEIGHT_RANGE_MM[0]), MaxValueValidator(HEIGHT_RANGE_MM[1])]
 
 
@@ -104,7 +106,8 @@ class Sequence(Binnable):
     camera_names = models.JSONField(default=list)
     fps = models.FloatField(null=True)
     frame_count = models.PositiveIntegerField(null=True)
-    has_reference = models.BooleanField(default=False)
+    has_reference = models.BooleanField(default=False, help_text="Whether a reference motion was uploaded with it.")
+    reference_run = models.UUIDField(null=True, help_text="A run whose poses are the reference instead.")
     warnings = models.JSONField(default=list)
     proxies = models.JSONField(null=True)
     job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
@@ -122,6 +125,15 @@ class Sequence(Binnable):
     @property
     def saved(self) -> bool:
         return bool(self.camera_names)
+
+    @property
+    def person(self) -> Person:
+        return self.subject.person if self.subject and not self.subject.binned else ANYONE
+
+    @property
+    def shown_frames(self) -> int:
+        """Of its longest proxy."""
+        return (self.proxies or {}).get("frame_count") or self.frame_count or 0
 
     @property
     def is_draft(self) -> bool:
@@ -149,11 +161,16 @@ class Sequence(Binnable):
 
     @property
     def reference_file(self) -> Path | None:
+        if self.reference_run:
+            return self.folder / "references" / f"{self.reference_run}.trc"
         if not self.has_reference:
             return None
         return (
             find_reference(self.input_folder) if self.layout is None else self.input_folder / self.layout["reference"]
         )
+
+    def layers_file(self, chunk: int) -> Path:
+        return self.hull_cache / f"layers-{__version__}" / f"{chunk}.json"
 
     def proxy_file(self, camera: int) -> Path:
         return self.folder / "proxies" / f"{camera}.mp4"

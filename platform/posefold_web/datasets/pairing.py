@@ -59,7 +59,12 @@ def _look_in(folder: Path, found: Found) -> None:
     if reference := find_reference(folder):
         found.reference = found.reference or found.relative(reference)
     for path in visible_entries(folder):
-        if path.stem.casefold() == "calibration" or path.suffix.lower() == ".toml":
+        if path.suffix.lower() == ".xml" and path.stem.casefold() != "calibration":
+            loose = found.relative(folder)  # one file a camera
+            found.calibrations += [loose] if loose not in found.calibrations and _is_a_calibration(folder) else []
+        elif path.suffix.lower() not in _VIDEO_SUFFIXES and (
+            path.stem.casefold() == "calibration" or path.suffix.lower() == ".toml"
+        ):
             found.calibrations.append(found.relative(path))
         elif path.is_dir() and path.name.casefold() in KINDS:
             found.entries += entries_in(path, path.name.casefold(), [])
@@ -67,6 +72,13 @@ def _look_in(folder: Path, found: Found) -> None:
             found.entries.append(Entry("videos", camera_of(path, []), path))
         elif path.is_dir():
             _look_in(path, found)
+
+
+def _is_a_calibration(folder: Path) -> bool:
+    try:
+        return bool(read_calibration(folder))
+    except InputError:
+        return False
 
 
 def _holds_frames(folder: Path) -> bool:

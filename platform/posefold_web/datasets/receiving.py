@@ -1,6 +1,7 @@
 """Putting the bytes that arrive into a sequence's folder, and nowhere else."""
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
@@ -13,13 +14,14 @@ from posefold_web.datasets.models import Sequence, Upload
 LARGEST_FILE_BYTES = 64 * 2**30
 MOST_FILES = 500_000
 _DEEPEST_PATH = 8
+_UNSTORABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def safe_path(path: str) -> str:
     """A path below a folder, with forward slashes."""
     parts = [part for part in path.replace("\\", "/").split("/") if part != "."]
     if not 0 < len(parts) <= _DEEPEST_PATH or any(
-        part in ("", "..") or not part.isprintable() or len(part.encode()) > 200 or _has_drive(part) for part in parts
+        part in ("", "..") or _UNSTORABLE.search(part) or len(part.encode()) > 200 or _has_drive(part) for part in parts
     ):
         raise InputError(f"{path[:200]!r} is not a path that can be stored. Rename the file or its folder.")
     return "/".join(parts)

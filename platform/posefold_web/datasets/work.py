@@ -13,9 +13,11 @@ def make_proxies(claim: Claim) -> None:
     sequence = Sequence.objects.get(pk=claim.job.subject)
     opened = sequence.open()
     pinholes = proxy_cameras(opened)
+    counts = [0] * len(pinholes)
     for index, (view, pinhole) in enumerate(zip(opened.views, pinholes, strict=True)):
 
         def report(done: int, total: int, before: int = index) -> None:
+            counts[before] = done + 1
             claim.report(before * total + done, len(pinholes) * total)
 
         try:
@@ -37,4 +39,5 @@ def make_proxies(claim: Claim) -> None:
         for made in claim.scratch.iterdir():
             made.replace(sequence.proxy_file(int(made.name)))
         sequence.proxies = {"up": up_direction(opened.cameras + opened.unused_cameras).tolist(), "cameras": cameras}
+        sequence.proxies["frame_count"] = max(counts)  # a header's count is only a promise
         sequence.save(update_fields=["proxies", "warnings"])

@@ -37,6 +37,7 @@ class Job(models.Model):
 
     kind = models.CharField(max_length=20)
     subject = models.UUIDField()
+    chunk = models.PositiveIntegerField(null=True, help_text="The part of its subject, if it takes one.")
     after = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="followers")
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.USUAL)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)

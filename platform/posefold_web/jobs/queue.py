@@ -19,12 +19,14 @@ MOST_ATTEMPTS = 3
 _MOST_MESSAGES = 64
 
 
-def enqueue(kind: str, subject: UUID, priority: int = Priority.USUAL, *, after: Job | None = None) -> Job:
+def enqueue(
+    kind: str, subject: UUID, priority: int = Priority.USUAL, *, after: Job | None = None, chunk: int | None = None
+) -> Job:
     """With `after`, the job waits until that one is done, and ends with it if it fails.
 
     A sweep's jobs are sent together afterwards, with `wake_workers`.
     """
-    job = Job.objects.create(kind=kind, subject=subject, priority=priority, after=after)
+    job = Job.objects.create(kind=kind, subject=subject, priority=priority, after=after, chunk=chunk)
     if priority != Priority.SWEEP and after is None:
         wake_workers(1)
     return job

@@ -16,6 +16,7 @@ from django.db import close_old_connections
 from django.db.models.functions import Now
 
 from posefold_web.database import is_migrated
+from posefold_web.errors import explain
 from posefold_web.jobs import claim, queue
 from posefold_web.jobs.celery import RUN_NEXT_JOB, app
 from posefold_web.jobs.models import Leftover, Priority, Worker
@@ -74,8 +75,8 @@ def _keep_doing(chore: Callable[[], None]) -> None:
     while True:
         try:
             chore()
-        except Exception:
-            log.exception("Upkeep failed, and will be tried again")
+        except Exception as error:
+            log.error("Upkeep failed, and will be tried again. %s", explain(error) or "", exc_info=not explain(error))
         close_old_connections()
         if claim.stopping.wait(_UPKEEP_EVERY_S):
             return

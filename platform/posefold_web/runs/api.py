@@ -19,8 +19,8 @@ from posefold_web.jobs.models import Status
 from posefold_web.media import serve_file
 from posefold_web.runs import listing
 from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource, Tag, cancel
-from posefold_web.runs.review import REVIEW_FILES
-from posefold_web.runs.starting import RunRequest, start_import, start_run
+from posefold_web.runs.review_page import REVIEW_FILES
+from posefold_web.runs.starting import RunRequest, mark_as_reference, start_import, start_retrack, start_run
 from posefold_web.runs.sweeping import LARGEST_SEED, start_experiment
 from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
 
@@ -66,8 +66,8 @@ class RunSerializer(TeamSerializer):
 
 class RunDetailSerializer(RunSerializer):
     class Meta(RunSerializer.Meta):
-        read_only_fields = [*RunSerializer.Meta.read_only_fields, "person", "record"]
-        fields = [*RunSerializer.Meta.fields, "person", "record"]
+        read_only_fields = [*RunSerializer.Meta.read_only_fields, "person", "corrections", "record"]
+        fields = [*RunSerializer.Meta.fields, "person", "corrections", "record"]
 
 
 class ChangesSerializer(serializers.Serializer):
@@ -140,6 +140,10 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     def clone(self, request: Request, pk: str) -> Response:
         """Start it again, with any changes. Without changes, it is repeated."""
         source = self.get_object()
+        if source.corrections:
+            if request.data or source.source is None:
+                raise InputError("A corrected run can only be repeated as it is, and while its parent exists.")
+            return self._created(start_retrack(source.source, request.user, source.corrections))
         if source.method == IMPORTED:
             raise InputError("An imported run was not tracked here, so it cannot be repeated.")
         changed = self.valid(ChangesSerializer, request.data).run_request(source)
@@ -170,6 +174,15 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
         run.sequence.subject.save(update_fields=["body"])
         return Response(status=204)
 
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post", "delete"])
+    def reference(self, request: Request, pk: str) -> Response:
+        """Make this run's poses the sequence's reference, or undo that. All its runs are scored again."""
+        run = self.get_object()
+        if request.method == "POST" or run.sequence.reference_run == run.pk:
+            mark_as_reference(run.sequence, run if request.method == "POST" else None)
+        return Response(status=204)
+
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(detail=True, url_path="files/<str:name>")
     def file(self, request: Request, pk: str, name: str) -> HttpResponseBase:
@@ -178,7 +191,9 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
         if not run.files or name not in (*run.files, *REVIEW_FILES):
             raise Http404
         content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-        return serve_file(request, run.result_folder / name, content_type, download=True)
+        return serve_file(
+            request, (run.result_folder if name in run.files else run.review_folder) / name, content_type, download=True
+        )
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR}, filters=True)
     @action(detail=False)

@@ -36,8 +36,8 @@ class RunFilter(django_filters.FilterSet):
     status = django_filters.ChoiceFilter(choices=Status.choices, method="_status")
     tag = django_filters.CharFilter("tags__name")
     sequence, experiment = django_filters.UUIDFilter(), django_filters.UUIDFilter()
-    dataset = django_filters.NumberFilter("sequence__dataset", max_value=2**62)
-    subject = django_filters.NumberFilter("sequence__subject", max_value=2**62)
+    dataset = django_filters.NumberFilter("sequence__dataset", min_value=0, max_value=2**62)
+    subject = django_filters.NumberFilter("sequence__subject", min_value=0, max_value=2**62)
     ordering = django_filters.ChoiceFilter(
         choices=[(sign + key, sign + key) for key in _SORTED_BY for sign in ("", "-")], method="_sort"
     )
@@ -93,6 +93,8 @@ def settings_of(run: Run) -> dict[str, str]:
         "height_mm": f"{person['height_mm']:g}" if person.get("height_mm") else "",
         "body": "the subject's" if person.get("lengths_mm") else "fitted",
         "seed": str(run.seed),
+        "corrections": str(len(run.corrections or []) or ""),
+        "frames redone": ", ".join(f"{start}:{stop}" for start, stop in record.get("retracked_frames", [])),
         "version": record.get("version", ""),
         **{f"hash of {name}": digest[:12] for name, digest in record.get("inputs", {}).items()},
     }

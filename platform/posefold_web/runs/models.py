@@ -54,16 +54,19 @@ class Run(Binnable):
     """What was asked for never changes, and the result is written once. Only notes and tags can be edited.
 
     `job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json. `person` is
-    what was known of them; while it is null, the sequence's subject is read when the run starts.
+    what was known of them; while it is null, the sequence's subject is read when the run starts. A run with
+    `corrections` is a corrected copy of its `source`. The errors are against the sequence's present reference.
     """
 
     path_to_team, parents = "sequence__dataset__team", ("sequence", "sequence__dataset", "experiment")
-    _RESULT = frozenset({"record", "person", "mean_error_mm", "action_pct", "seconds"})
+    _RESULT = frozenset({"record", "person", "seconds"})
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="runs")
-    experiment = models.ForeignKey(Experiment, null=True, on_delete=models.CASCADE, related_name="runs")
-    source = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, help_text="The run that this repeats.")
+    experiment = models.ForeignKey(Experiment, null=True, on_delete=models.SET_NULL, related_name="runs")
+    source = models.ForeignKey(
+        "self", null=True, on_delete=models.SET_NULL, help_text="The run that this was made from."
+    )
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
     method = models.CharField(max_length=50)
     parameters = models.JSONField()
@@ -73,10 +76,13 @@ class Run(Binnable):
     stop_frame = models.PositiveIntegerField(null=True)
     seed = models.PositiveIntegerField(default=0)
     person = models.JSONField(null=True)
+    corrections = models.JSONField(null=True)
     start_source = models.CharField(max_length=10, choices=StartSource)
     start_file_name = models.CharField(max_length=255, blank=True)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
     record = models.JSONField(null=True)
+    frame_count = models.PositiveIntegerField(default=0)
+    scorings = models.PositiveIntegerField(default=0)
     mean_error_mm = models.FloatField(null=True)
     action_pct = models.FloatField(null=True)
     seconds = models.FloatField(null=True, help_text="Of its stages, without building a stored hull.")
@@ -103,7 +109,8 @@ class Run(Binnable):
 
     @property
     def label(self) -> str:
-        return self.parameters["tracker"] if self.method == IMPORTED else self.method
+        name = self.parameters["tracker"] if self.method == IMPORTED else self.method
+        return f"{name}, corrected" if self.corrections else name
 
     @property
     def folder(self) -> Path:
@@ -124,6 +131,10 @@ class Run(Binnable):
     @property
     def result_folder(self) -> Path:
         return self.folder / "result"
+
+    @property
+    def review_folder(self) -> Path:
+        return self.folder / "review"
 
     @property
     def files(self) -> list[str]:

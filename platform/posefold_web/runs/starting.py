@@ -15,6 +15,7 @@ from posefold.body.person import Person
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import MOTION_SUFFIXES, read_start_pose
+from posefold.formats.track import JOINTS_FILE
 from posefold.formats.trc import write_trc
 from posefold.manifolds.action import Action, built_in_actions, load_action
 from posefold.trackers.action_choice import check_actions, default_actions
@@ -23,12 +24,17 @@ from posefold.trackers.methods import method_for
 from posefold_web.actions.models import TrainedAction
 from posefold_web.data_folder import check_space
 from posefold_web.datasets.models import Sequence
-from posefold_web.jobs.models import Job, Priority
-from posefold_web.jobs.queue import enqueue
+from posefold_web.jobs.models import Job, Priority, Status
+from posefold_web.jobs.queue import enqueue, wake_workers
 from posefold_web.media import store_upload
 from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource
 
 Read = TypeVar("Read")
+_INHERITED = (
+    "sequence", "method", "parameters", "actions", "cameras", "first_frame", "stop_frame", "seed", "person",
+    "start_source", "start_file_name",
+)  # fmt: skip
+_FEW_RUNS = 20
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,44 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
             hull_jobs[sequence] = enqueue("hull", run.pk, priority)
         run.job = enqueue("track", run.pk, priority, after=hull_jobs[sequence] if stores_hulls else None)
     return run
+
+
+def start_retrack(parent: Run, author: Any, corrections: list[dict[str, Any]]) -> Run:
+    """The child has its parent's settings, and a copy of the corrections as they are now."""
+    if (
+        not parent.files
+        or parent.is_torus
+        or not parent.sequence.calibration_id
+        or len(parent.sequence.camera_names) < 2
+    ):
+        raise InputError("Only a finished run that has measured the joints from calibrated cameras can be re-tracked.")
+    if all(each in (parent.corrections or []) for each in corrections):
+        raise InputError("There is no new correction. Pin a joint, swap sides, or mark the person or a region first.")
+    child = Run(
+        source=parent, author=author, corrections=corrections, **{name: getattr(parent, name) for name in _INHERITED}
+    )
+    with _with_folder(child):
+        if (parent.folder / "actions").is_dir():
+            shutil.copytree(parent.folder / "actions", child.folder / "actions")
+        child.job = enqueue("retrack", child.pk, Priority.QUICK)
+    return child
+
+
+def mark_as_reference(sequence: Sequence, run: Run | None) -> None:
+    """With None, any uploaded reference counts again. Every run of the sequence is scored afresh."""
+    if run and (not run.files or run.is_torus):
+        raise InputError("Only a finished run that has measured the joints can be the reference.")
+    sequence.reference_run = run.pk if run else None
+    if run and (copy := sequence.reference_file) and not copy.exists():
+        check_space()
+        copy.parent.mkdir(exist_ok=True)
+        Path(shutil.copy(run.result_folder / JOINTS_FILE, copy.with_suffix(".part"))).replace(copy)
+    with transaction.atomic():
+        sequence.save(update_fields=["reference_run"])
+        finished = list(sequence.runs.filter(job__status=Status.DONE).values_list("pk", flat=True))
+        for pk in finished:
+            enqueue("score", pk, Priority.QUICK if len(finished) <= _FEW_RUNS else Priority.SWEEP)
+        wake_workers(1)
 
 
 def start_import(sequence: Sequence, author: Any, file: UploadedFile, tracker: str) -> Run:

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db import transaction
 
-from posefold.body.person import ANYONE
 from posefold.errors import InputError
 from posefold.trackers.method import installed_methods, make_method
 from posefold_web.datasets.models import Sequence
@@ -32,9 +31,8 @@ def start_experiment(experiment: Experiment, *, actions: list[str], start_source
     sweep, skipped, started = Sweep(experiment), [], 0
     for sequence, variant in product(sequences, variants):
         # The subject is read now, so that a body fitted by one of these runs cannot favour the later ones.
-        person = sequence.subject.person if sequence.subject else ANYONE
         try:
-            request = replace(variant, actions=actions, start_source=start_source, person=person)
+            request = replace(variant, actions=actions, start_source=start_source, person=sequence.person)
             start_run(sequence, experiment.author, request, sweep)
             started += 1
         except InputError as error:

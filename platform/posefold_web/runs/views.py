@@ -14,12 +14,12 @@ from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.datasets.views import names_to_offer
 from posefold_web.errors import explain
-from posefold_web.jobs.models import UNFINISHED, Status
+from posefold_web.jobs.models import UNFINISHED, Job, Status
 from posefold_web.paging import IdsFirstPaginator
 from posefold_web.runs import listing
 from posefold_web.runs.forms import RunForm
 from posefold_web.runs.models import IMPORTED, Experiment, Run
-from posefold_web.runs.review import EVALUATION_FILE, file_address, review_data
+from posefold_web.runs.review_page import EVALUATION_FILE, MOST_RUNS, file_address, is_reviewable, review_data
 from posefold_web.runs.starting import start_run
 from posefold_web.teams.access import TeamRequest
 
@@ -33,8 +33,10 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
     if sequence.is_draft:
         return redirect(sequence)
     runs = Run.of(request.team).filter(sequence=sequence)
-    source = runs.exclude(method=IMPORTED).filter(pk__in=_ids(request, "clone")).first()
+    source = runs.exclude(method=IMPORTED).filter(corrections__isnull=True, pk__in=_ids(request, "clone")).first()
     form = RunForm(sequence, source, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    if "frames" in request.GET:
+        form.initial["frames"] = request.GET["frames"]
     if form.is_valid():
         try:
             return redirect(start_run(sequence, request.user, form.run_request()))
@@ -51,12 +53,29 @@ def all_runs(request: TeamRequest) -> HttpResponse:
 
 @require_safe
 def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
+    """Each `with` in the address is another run of the sequence to show beside it."""
     run = get_object_or_404(Run.of(request.team), pk=pk)
-    proxies, context = run.sequence.job, {"run": run, "settings": listing.settings_of(run)}
-    if run.status == Status.DONE and not (proxies and proxies.unfinished):
-        template = "runs/torus.html" if run.is_torus else "runs/review.html"
-        return render(request, template, context | {"review": review_data(run)})
-    return render(request, "runs/waiting.html", context)
+    scoring = Job.objects.filter(kind="score", subject=run.pk).order_by("pk").last()
+    waiting = [job for job in (run.current_job, run.sequence.job, scoring) if job and job.unfinished]
+    context: dict[str, Any] = {"run": run, "settings": listing.settings_of(run)}
+    if waiting or not is_reviewable(run):
+        failed = scoring if run.files else run.job
+        return render(request, "runs/waiting.html", context | {"job": waiting[0] if waiting else failed})
+    others = (
+        Run.of(request.team)
+        .filter(sequence=run.sequence, job__status=Status.DONE)
+        .exclude(pk=pk)
+        .exclude(method="torus")
+    )
+    order = _ids(request, "with")
+    beside = sorted(filter(is_reviewable, others.filter(pk__in=order)), key=lambda each: order.index(each.pk))
+    runs = [run] if run.is_torus else [run, *beside][:MOST_RUNS]
+    context |= {
+        "runs": runs,
+        "others": others.exclude(pk__in=order).defer("record")[:50] if len(runs) < MOST_RUNS else [],
+        "review": review_data(runs, request.membership),
+    }
+    return render(request, "runs/torus.html" if run.is_torus else "runs/review.html", context)
 
 
 @require_safe
@@ -70,6 +89,7 @@ def compare(request: TeamRequest) -> HttpResponse:
         "runs": runs,
         "left_out": len(set(request.GET.getlist("run"))) - len(runs),
         "most": _MOST_COMPARED,
+        "one_sequence": len(runs) > 1 and len({run.sequence_id for run in runs}) == 1,
         "differing": {name: values for name, values in rows.items() if len(set(values)) > 1},
         "shared": {name: values[0] for name, values in rows.items() if len(set(values)) == 1 and values[0]},
         "curves": _curves(runs),
@@ -105,7 +125,7 @@ def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     measured = runs.filter(mean_error_mm__isnull=False, seconds__isnull=False).order_by("created")
     by_variant: dict[str, list[tuple[float, float]]] = {}
     for run in measured.select_related("sequence").only(
-        "method", "parameters", "seed", "seconds", "mean_error_mm", "sequence__frame_count"
+        "method", "parameters", "corrections", "seed", "seconds", "mean_error_mm", "sequence__frame_count"
     ):
         point = 1000 * (run.seconds or 0) / (run.sequence.frame_count or 1), run.mean_error_mm or 0
         by_variant.setdefault(listing.variant_of(run), []).append(point)

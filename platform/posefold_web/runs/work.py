@@ -1,36 +1,31 @@
 """The workers' jobs for a run."""
 
-import json
-import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from django.conf import settings
 
 from posefold import __version__
-from posefold.analysis.evaluation import evaluate
-from posefold.body.person import ANYONE, Person
+from posefold.body.person import Person
 from posefold.errors import InputError
-from posefold.formats.labels import OTHER_ACTION, labels_beside
+from posefold.formats.corrections import BlindSpot, Correction, Pin, Pointer, Swap
+from posefold.formats.labels import OTHER_ACTION
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_motion
-from posefold.formats.track import Track
-from posefold.manifolds.action import BUILT_IN_FOLDER, load_action
+from posefold.formats.track import JOINTS_FILE, Track
+from posefold.manifolds.action import built_in_actions, load_action
 from posefold.observe.hull_store import HullStore
 from posefold.trackers.method import DEFAULT_METHOD, make_method
+from posefold.trackers.retrack import retrack
 from posefold.trackers.run import track
-from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.hashes import hash_of, sequence_hashes
-from posefold_web.datasets.models import Sequence, Subject
-from posefold_web.errors import explain
+from posefold_web.datasets.models import Subject
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run, StartSource
-from posefold_web.runs.review import EVALUATION_FILE, write_for_review
+from posefold_web.runs.publishing import action_files, actions_of, publishing
 
 _HULLS_IN_USE_S = 24 * 3600
 # A run must see the person for this long, and this surely, for its body to become the subject's.
@@ -61,8 +56,8 @@ def _evict_hulls() -> None:
 def track_run(claim: Claim) -> None:
     run = Run.objects.get(pk=claim.job.subject)
     sequence, subject = run.sequence, run.sequence.subject
-    person = Person(**run.person) if run.person else subject.person if subject and not subject.binned else ANYONE
-    files = {f"actions/{name}": _action_file(run, name) for name in run.actions}
+    person = Person(**run.person) if run.person else sequence.person
+    files = {f"actions/{name}": file for name, file in action_files(run).items()}
     start_pose = None if run.start_source == StartSource.FOUND else run.start_pose_file
     result = track(
         sequence.open(run.cameras),
@@ -81,15 +76,43 @@ def track_run(claim: Claim) -> None:
     }
     result.record.update(start_pose=run.start_file_name or None, start_source=run.start_source, inputs=inputs)
     run.person = asdict(person)
-    with _publishing(claim, run, result):
+    with publishing(claim, run, result):
         if subject and _has_a_trusted_body(run, result):
-            Subject.objects.filter(pk=subject.pk, body__isnull=True).update(body=result.record["body"])
+            Subject.objects.filter(pk=subject.pk, binned=None, body__isnull=True).update(body=result.record["body"])
 
 
-def _action_file(run: Run, name: str) -> Path:
-    """A run from before runs had their own copies names one of its team's."""
-    trained = (action.file for action in TrainedAction.ready(run.sequence.dataset.team).filter(name=name))
-    return next(filter(Path.is_file, [run.action_file(name), *trained]), BUILT_IN_FOLDER / f"{name}.npz")
+def retrack_run(claim: Claim) -> None:
+    run = Run.objects.get(pk=claim.job.subject)
+    parent = run.source
+    if parent is None:
+        raise InputError("The run that this was to correct has been removed.")
+    result = retrack(
+        run.sequence.open(run.cameras),
+        Track.load(parent.result_folder),
+        [_correction(each) for each in run.corrections or []],
+        honoured=[_correction(each) for each in parent.corrections or []],
+        actions=actions_of(run) or [load_action(name) for name in built_in_actions()],
+        progress=claim.report,
+    )
+    inputs = sequence_hashes(run.sequence, lambda: claim.report(1, 1)) | {
+        "parent": hash_of(parent.result_folder / JOINTS_FILE)
+    }
+    result.record.pop("format_version")
+    result.record.update(inputs=result.record.get("inputs", {}) | inputs, corrections=run.corrections)
+    with publishing(claim, run, result):
+        pass
+
+
+def _correction(given: dict[str, Any]) -> Correction:
+    points = tuple((x, y) for x, y in given.get("points", []))
+    match given["kind"]:
+        case "pin":
+            return Pin(given["frame"], given["camera"], given["joint"], points[0])
+        case "person":
+            return Pointer(given["frame"], given["camera"], points[0])
+        case "ignore":
+            return BlindSpot(given["first"], given["last"], given["camera"], points)
+    return Swap(given["first"], given["last"], given["limbs"])
 
 
 def _has_a_trusted_body(run: Run, result: Track) -> bool:
@@ -115,45 +138,5 @@ def import_run(claim: Claim) -> None:
         "warnings": [] if seen.all() else [f"{name} covers {seen.sum()} of the sequence's {len(seen)} frames."],
     }
     actions = [OTHER_ACTION if known else "" for known in seen]
-    with _publishing(claim, run, Track(Motion(joints, fps), actions, seen.astype(float), record)):
+    with publishing(claim, run, Track(Motion(joints, fps), actions, seen.astype(float), record)):
         pass
-
-
-@contextmanager
-def _publishing(claim: Claim, run: Run, result: Track) -> Iterator[None]:
-    draft = claim.scratch / "result"
-    draft.mkdir()
-    report = _score_and_write(draft, result, run.sequence)
-    result.save(draft)
-    run.record, run.mean_error_mm = result.record, report.get("mean_mm")
-    run.action_pct = report.get("action_pct") if run.actions else None
-    run.seconds = round(sum(result.record["seconds"].values()), 3) if "seconds" in result.record else None
-    with claim.finishing():
-        shutil.rmtree(run.result_folder, ignore_errors=True)  # left by a worker that died at this very point
-        draft.rename(run.result_folder)
-        run.save(update_fields=["record", "person", "mean_error_mm", "action_pct", "seconds"])
-        yield
-
-
-def _score_and_write(folder: Path, result: Track, sequence: Sequence) -> dict[str, Any]:
-    """The review page's files, with the evaluation, which is also returned."""
-    reference_poses, report = np.full_like(result.motion.joints, np.nan), {}
-    if path := sequence.reference_file:
-        reference, labels = read_motion(path), []
-        reference_poses = reference.at(result.motion.times)
-        with _as_warning(result):
-            labels = labels_beside(path)
-        with _as_warning(result):
-            report = evaluate(result, reference, labels=labels)
-            (folder / EVALUATION_FILE).write_text(json.dumps(report))
-    write_for_review(folder, result, reference_poses, sequence.open)
-    return report
-
-
-@contextmanager
-def _as_warning(result: Track) -> Iterator[None]:
-    """A fault in what a result is scored against must not cost the result."""
-    try:
-        yield
-    except InputError as error:
-        result.record["warnings"].append(explain(error))

@@ -9,6 +9,12 @@ from posefold_web.paging import IdsFirstPaginator
 from posefold_web.teams.models import Binnable, TeamData
 
 
+def validated(serializer: type[serializers.Serializer], data: Any) -> Any:
+    given = serializer(data=data)
+    given.is_valid(raise_exception=True)
+    return given.validated_data
+
+
 class Pages(pagination.PageNumberPagination):
     page_size, page_size_query_param, max_page_size = 50, "page_size", 200
     django_paginator_class = IdsFirstPaginator

@@ -23,7 +23,7 @@ def proxy_cameras(sequence: Sequence) -> list[Camera]:
 
 
 def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress = ignore_progress) -> None:
-    """One frame for each of the footage's own."""
+    """One frame for each of the footage's own, however unevenly those were taken."""
     source = view.camera.resized(size_within(view.camera.known_size, _LONGEST_SIDE_PX))
     across, down = cv2.split(source.source_pixels(pinhole))
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Protocol
 
@@ -24,6 +25,7 @@ LARGEST_SIDE_PX = 8192
 _SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf", "protocol_whitelist": "file"}
 # Past this many frames there are enough key frames to sample from, and they alone are decoded.
 _LONG_VIDEO_FRAMES = 6000
+_NEAR_FRAMES = 30
 _BT601 = 6
 _ANTICLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -135,7 +137,7 @@ class Video:
         with _opened(self.path) as container:
             if 2 * size[0] <= self.size[0]:  # halving hides the block edges, and no other frame inherits them
                 container.streams.video[0].codec_context.options = {"skip_loop_filter": "noref"}
-            yield from self._pictures(islice(container.decode(video=0), start, None), size, grey)
+            yield from self._pictures(_decoded_from(container, self.path, start), size, grey)
 
     def samples(self, size: Size, count: int) -> list[Array]:
         with _opened(self.path) as container:
@@ -154,6 +156,41 @@ class Video:
             converted = reformatter.reformat(frame, width, height, "gray" if grey else "bgr24", threads=1)
             picture = converted.to_ndarray()
             yield picture if self.quarter_turns == 0 else cv2.rotate(picture, _ANTICLOCKWISE[self.quarter_turns])
+
+
+def _decoded_from(container: av.container.InputContainer, path: Path, start: int) -> Iterator[av.VideoFrame]:
+    """From the key frame before, if the time stamps tell which frame is which; or else from the beginning."""
+    stat = path.stat()
+    stamps = _time_stamps(path, stat.st_size, stat.st_mtime_ns) if start > _NEAR_FRAMES else None
+    if stamps is None or start >= len(stamps):
+        return islice(container.decode(video=0), start, None)
+    container.seek(int(stamps[start]), stream=container.streams.video[0])
+    frames = dropwhile(lambda frame: frame.pts is not None and frame.pts < stamps[start], container.decode(video=0))
+    first = next(frames, None)
+    if first is not None and first.pts == stamps[start]:
+        return chain([first], frames)
+    return _decoded_afresh(path, start)
+
+
+def _decoded_afresh(path: Path, start: int) -> Iterator[av.VideoFrame]:
+    with _opened(path) as container:
+        yield from islice(container.decode(video=0), start, None)
+
+
+@lru_cache(64)
+def _time_stamps(path: Path, size: int, modified_ns: int) -> Array | None:
+    """Of each frame, in the order of showing. None unless every packet has one of its own that is shown."""
+    with _opened(path) as container:
+        stamps = [packet.pts for packet in container.demux(video=0) if packet.size and not packet.is_discard]
+    with _opened(path) as container:
+        first = next(container.decode(video=0)).pts
+        has_true_stamps = (
+            "avi" not in container.format.name or not container.streams.video[0].codec_context.has_b_frames
+        )
+    if not has_true_stamps or None in stamps or len(set(stamps)) < len(stamps):
+        return None
+    ordered = np.sort(np.array(stamps))
+    return ordered if ordered[0] == first else None
 
 
 def _spaced_in_time(frames: Iterable[av.VideoFrame], spacing_s: float) -> Iterator[av.VideoFrame]:

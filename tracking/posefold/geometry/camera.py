@@ -86,6 +86,10 @@ class Camera:
         """Unit directions in the world through pixels (N, 2)."""
         return normalised(self.undistort(pixels) @ self.rotation)
 
+    def pixels_in(self, other: "Camera", pixels: Array) -> Array:
+        """Where another camera at the same place shows this one's pixels (N, 2)."""
+        return other.project(other.centre + 1000 * self.rays(pixels))
+
     def resized(self, size: tuple[int, int]) -> Self:
         """The same camera, for its pictures scaled to another size."""
         x, y = np.divide(size, self.known_size)

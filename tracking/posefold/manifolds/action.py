@@ -43,9 +43,12 @@ class Manifold:
         table[:, list(self.node.bones)] = normalised(self.rebuild(self.curve).reshape(PLACES, -1, 3))
         return table
 
+    def points_of(self, directions: Array) -> Array:
+        """Where poses' directions (N, 12, 3) lie in the plane."""
+        return self.embed(directions[:, list(self.node.bones)].reshape(len(directions), -1))
+
     def point_of(self, directions: Array) -> Array:
-        """Where a pose's directions (12, 3) lie in the plane."""
-        return self.embed(directions[list(self.node.bones)].reshape(1, -1))[0]
+        return self.points_of(directions[None])[0]
 
     def place_of(self, directions: Array) -> int:
         """The nearest place on the curve."""

@@ -68,10 +68,10 @@ class Cone:
 
 
 class ConeMaker:
-    def __init__(self, camera: Camera, cameras_in_rig: int) -> None:
+    def __init__(self, camera: Camera, cameras_in_rig: int, rays: int = _RAYS) -> None:
         self._camera = camera
         self._apex = camera.centre
-        self._ray_count = _RAYS // cameras_in_rig
+        self._ray_count = rays // cameras_in_rig
         self._pinhole = camera.pinhole(margin_px=_MARGIN_PX)
         self._projection = self._pinhole.pixel_from_world
         self._source_pixels, _ = cv2.convertMaps(

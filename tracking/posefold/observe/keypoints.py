@@ -31,12 +31,16 @@ _SHOULDER_DROP = 0.03  # of the spine
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """A ray (15, 3) towards each joint from `apex`, and a weight from 0 to 1. The pelvis and thorax have none."""
+    """A ray (15, 3) towards each joint from `apex`, and a weight from 0 to 1. The pelvis and thorax have none.
+
+    A `pinned` one is a reviewer's, and weighs far more.
+    """
 
     apex: Array
     rays: Array
     weights: Array
     mask: Mask | None = None
+    pinned: bool = False
 
     @classmethod
     def from_points(cls, camera: Camera, points: Array, mask: Mask | None = None) -> Self:
@@ -66,7 +70,7 @@ class Sighting:
     def sided_like(self, pose: Array) -> Self:
         """With the arms, and the legs, swapped if they then fit a pose clearly better. Networks confuse the sides."""
         sighting = self
-        for limbs in (ARMS, LEGS):
+        for limbs in () if self.pinned else (ARMS, LEGS):
             other = sighting.swapped(limbs)
             if other.misses(pose)[limbs].sum() < 0.5 * sighting.misses(pose)[limbs].sum():
                 sighting = other

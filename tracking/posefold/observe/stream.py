@@ -57,10 +57,12 @@ def working_size(view: View) -> Size:
     return size_within(view.camera.known_size, _LONGEST_SIDE_PX)
 
 
-def silhouettes(view: View, *, start: int = 0, colour: bool = False) -> Iterator[Silhouette | None]:
-    """At the view's working size. Ready masks are preferred to the video."""
+def silhouettes(
+    view: View, *, start: int = 0, colour: bool = False, even_grey: bool = False, background: Background | None = None
+) -> Iterator[Silhouette | None]:
+    """At the view's working size. Ready masks are preferred to the video. Grey footage has no `colour`."""
     size = working_size(view)
-    colour = colour and view.video is not None and not _is_grey(next(view.video.frames(size)))
+    colour = colour and (even_grey or (view.video is not None and not _is_grey(next(view.video.frames(size)))))
     pictures = view.footage.frames(size, start=start)
     if view.masks:
         masked = map(silhouette_from_mask, view.masks.frames(size, grey=True, start=start))
@@ -68,7 +70,7 @@ def silhouettes(view: View, *, start: int = 0, colour: bool = False) -> Iterator
             return masked
         pairs: Iterator[tuple[Silhouette | None, Array]] = zip(masked, pictures, strict=False)
     else:
-        subtractor = BackgroundSubtractor(background_of(view))
+        subtractor = BackgroundSubtractor(background or background_of(view))
         pairs = ((subtractor.silhouette(picture), picture) for picture in pictures)
     return (seen.coloured(picture) if seen and colour else seen for seen, picture in pairs)
 

@@ -1,6 +1,7 @@
 """Measuring the body in the room from calibrated cameras, from a sequence to a Track."""
 
 import math
+import sys
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
@@ -29,6 +30,7 @@ from posefold.observe.stream import hulls
 from posefold.progress import Progress
 from posefold.trackers.action_choice import default_actions
 from posefold.trackers.auto.follower import SIZING_S, follow_person
+from posefold.trackers.fitted_body import body_record
 from posefold.trackers.hull_follower import follow_hulls
 from posefold.trackers.method import BodyMethod, HullMethod
 from posefold.trackers.methods import Auto
@@ -60,7 +62,7 @@ def follow_body(
     skipped = 0
     try:
         if isinstance(method, Auto):
-            outcome = follow_person(sequence, method, actions, pose, person, frames, report)
+            outcome = follow_person(sequence, method, actions, pose, person, _open_ended(frames), report)
         else:
             assert isinstance(method, HullMethod)
             skipped, pose = (0, pose) if pose is not None else _own_start(sequence, person, frames, progress)
@@ -75,6 +77,11 @@ def follow_body(
     result = _as_track(outcome, sequence, method, frames.start)
     observing = perf_counter() - started - sum(outcome.ledger.seconds.values())
     return replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
+
+
+def _open_ended(frames: slice) -> range:
+    """A few more frames may decode than the footage promises."""
+    return range(frames.start, frames.stop or sys.maxsize)
 
 
 def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: bool) -> Generator[Hull | None]:
@@ -107,7 +114,13 @@ def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Prog
 
     method = Auto()
     outcome = follow_person(
-        sequence, method, [load_action(name) for name in default_actions(method)], None, person, frames, is_sized
+        sequence,
+        method,
+        [load_action(name) for name in default_actions(method)],
+        None,
+        person,
+        _open_ended(frames),
+        is_sized,
     )
     for skipped, estimate in enumerate(outcome.estimates):
         if estimate:
@@ -150,11 +163,7 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
         "network_calls_per_frame": round(outcome.ledger.network_calls / len(seen), 3),
         "up": up.round(4).tolist(),
         "floor_mm": round(floor_mm),
-        "body": {
-            "height_mm": round(height_of(search.body.lengths)),
-            "lengths_mm": search.body.lengths.round(1).tolist(),
-            "sizes_mm": search.body.sizes.round(1).tolist(),
-        },
+        "body": body_record(search.body),
         "warnings": outcome.warnings,
     }
     if np.median(confidence[seen]) < _POOR_FIT:

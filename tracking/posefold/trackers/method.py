@@ -124,7 +124,9 @@ def make_method(name: str, parameters: dict[str, Any]) -> Method:
         parameter = problem["loc"][0] if problem["loc"] else "parameters"
         if problem["type"] == "extra_forbidden":
             known = ", ".join(methods[name].model_fields)
-            raise InputError(f"Method {name} has no parameter {parameter}. It has {known}.") from error
+            owners = ", ".join(other for other, method in methods.items() if parameter in method.model_fields)
+            hint = f" For {parameter}, choose a method from {owners}." if owners else ""
+            raise InputError(f"Method {name} has no parameter {parameter}. It has {known}.{hint}") from error
         raise InputError(f"Method {name} cannot take {problem['input']} for {parameter}. {problem['msg']}.") from error
 
 

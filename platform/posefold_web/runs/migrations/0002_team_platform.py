@@ -81,7 +81,7 @@ class Migration(migrations.Migration):
             model_name="run",
             name="experiment",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.experiment"
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="runs", to="runs.experiment"
             ),
         ),
         migrations.CreateModel(

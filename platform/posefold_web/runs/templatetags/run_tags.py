@@ -2,10 +2,11 @@ from typing import Any
 
 from django import template
 
-from posefold_web.runs.listing import changed_parameters
+from posefold_web.runs.listing import changed_parameters, variant_of
 from posefold_web.runs.models import Run
 
 register = template.Library()
+register.filter("variant", variant_of)
 
 
 @register.filter

@@ -18,8 +18,9 @@ from posefold.rig.orientation import up_direction
 from posefold.trackers.auto.aim import Aim
 from posefold.trackers.auto.asking import Asker
 from posefold.trackers.auto.fit import ContinuousFit
+from posefold.trackers.auto.guidance import UNGUIDED, Guidance
 from posefold.trackers.auto.solver import ROUGH_MISS_MM, Solver
-from posefold.trackers.auto.start import Found, people_by_hull, people_by_keypoints, person_near
+from posefold.trackers.auto.start import Found, people_by_hull, people_by_keypoints, people_pointed_at, person_near
 from posefold.trackers.auto.vigil import Vigil
 from posefold.trackers.auto.watch import Watch
 from posefold.trackers.methods import Auto
@@ -46,10 +47,11 @@ def follow_person(
     actions: list[Action],
     start_pose: Array | None,
     person: Person,
-    frames: slice,
+    frames: range,
     report: Report,
+    guidance: Guidance = UNGUIDED,
 ) -> Outcome:
-    with Watch(sequence, method.cues, frames) as watch:
+    with Watch(sequence, method.cues, frames, guidance) as watch:
         follower = _Follower(watch, method, actions, sequence.fps, start_pose, person)
         for _ in watch:
             follower.step()
@@ -84,7 +86,8 @@ class _Follower:
         self._following, self._facing_known = False, True
         # The evidence since the person was last found, for as long as those frames may be redone.
         self._opening: list[Evidence] | None = None
-        self._sized_frames = self._absent_frames = 0
+        self._is_resuming = watch.guidance.is_resuming
+        self._sized_frames, self._absent_frames = self._frames(SIZING_S) if self._is_resuming else 0, 0
 
     def step(self) -> None:
         if self._following:
@@ -95,12 +98,14 @@ class _Follower:
         if not (self._following and solver):
             self.estimates.append(None)
             return
+        if self._watch.frame in self._watch.guidance.pins:
+            solver.restart(self._watch.guidance.moved_to_pins(self._watch.frame, solver.predict()))
         evidence = self._watch.evidence(solver.search.body.spheres(solver.predict()))
-        if not self._sized_frames and not self._opening:
+        if not (self._sized_frames or self._opening) or (self._is_resuming and not self.estimates):
             self._take_aim(solver, evidence)
         self.estimates.append(solver.solve(self.aim.corrected(evidence), sizing=self._is_sizing_due(evidence)))
         vigil.judge(solver)
-        if self._start_pose is not None and len(self.estimates) == 1 and vigil.unseen_frames:
+        if self._start_pose is not None and len(self.estimates) == 1 and vigil.unseen_frames and not self._is_resuming:
             raise StartElsewhere(0, self._start_pose)
         if not vigil.unseen_frames and self._watch.frame % self._frames(_AIM_EVERY_S[self._opening is None]) == 0:
             self.aim.learn(solver.search, solver.fit)
@@ -154,6 +159,8 @@ class _Follower:
         people = people_by_keypoints(watch, self._up, effort) if watch.sources else iter(())
         if effort or not watch.sources:  # the network may not know this person for one, as in a mask or a costume
             people = chain(people, people_by_hull(watch, self._up, self._actions, self._fps))
+        if watch.guidance.pointer and self.solver is None:
+            people = people_pointed_at(watch, self._up, people)
         found = next((p for p in people if self._vigil.could_be_our_person(p.pose, p.height_mm)), None)
         if found is None:
             self._watch.forget_sightings()  # they may be a bystander's
@@ -169,7 +176,7 @@ class _Follower:
             )
             self.solver = Solver(self._method, search, fit, self.ledger)
         self.solver.restart(pose)
-        self._following, self._opening = True, []
+        self._following, self._opening = True, None if self._is_resuming else []
         self._vigil.reset()
         self._asker.cover_the_lead(pose)
 
@@ -187,7 +194,7 @@ class _Follower:
         vigil, found = self._vigil, None
         if vigil.silent_calls >= _SILENT_CALLS_TO_SEARCH or vigil.unseen_frames == 2 * self._watch.lead:
             vigil.silent_calls, found = 0, self._search(effort=0)
-        elif vigil.alarms >= _ALARMS_TO_RESTART:
+        elif vigil.alarms >= _ALARMS_TO_RESTART and not self._is_resuming:  # a reviewer outranks the keypoints
             vigil.alarms, found = 0, person_near(self._watch, self.solver.predict())
         if found and self._has_lapsed:
             self.finish()

@@ -1,6 +1,7 @@
 """Finding people with no pose to go on: from keypoints, or else from the hull."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from posefold.trackers.search import Search
 _USUAL_HEIGHT_MM = 1720
 _MOST_PLACES = 3
 _AGREEING_MISS_MM = 90
+_POINTER_STEP_MM, _POINTER_MISS_MM = 600, 280
 
 
 class Found(NamedTuple):
@@ -43,6 +45,26 @@ def people_by_keypoints(watch: Watch, up: Array, effort: int) -> Iterator[Found]
             # The first crops only guessed the person's size and lean.
             if rough and (found := person_near(watch, rough.pose)):
                 yield found
+
+
+def people_pointed_at(watch: Watch, up: Array, found_anyway: Iterator[Found]) -> Iterator[Found]:
+    """Those on the reviewer's ray. If the usual search misses them, places along the ray are tried."""
+    assert watch.guidance.pointer
+    index, ray = watch.guidance.pointer
+    apex = watch.cameras[index].centre
+
+    def along_the_ray() -> Iterator[Found]:
+        furthest = max(np.linalg.norm(camera.centre - apex) for camera in watch.cameras)
+        for depth in np.arange(1000, 1.2 * furthest, _POINTER_STEP_MM):
+            standing = standing_pose(average_lengths(_USUAL_HEIGHT_MM), apex + depth * ray, up)
+            if (rough := person_near(watch, standing, 2 * _AGREEING_MISS_MM)) and (
+                found := person_near(watch, rough.pose)
+            ):
+                yield found
+
+    for found in chain(found_anyway, along_the_ray() if watch.sources else ()):
+        if np.linalg.norm(np.cross(found.pose - apex, ray), axis=1).min() < _POINTER_MISS_MM:
+            yield found
 
 
 def person_near(watch: Watch, pose: Array, most_miss_mm: float = _AGREEING_MISS_MM) -> Found | None:

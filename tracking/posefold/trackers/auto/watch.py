@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice, repeat
+from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,11 +24,13 @@ from posefold.observe.keypoints import KeypointSource, NetworkKeypoints, ReadyKe
 from posefold.observe.outline import NO_OUTLINE, OutlineFinder
 from posefold.observe.silhouette import BackgroundSubtractor, silhouette_from_mask
 from posefold.observe.stream import background_of, hull_from, working_camera, working_size
+from posefold.trackers.auto.guidance import Guidance
 
 # Keypoints are asked for this far ahead, so that the network runs beside the fit. A fixed lead, unlike taking
 # results whenever they are ready, gives the same output on every run.
 _LEAD_S = 0.1
 _PICTURES_AHEAD = 112
+_BACKWARD_PIXELS = 80_000_000
 # Between outline rays, with up to four cameras; more cameras share the same number of rays.
 _RAY_SPACING_MM = 55.0
 
@@ -38,12 +41,12 @@ class Shot(NamedTuple):
 
 
 class Watch:
-    """A context manager. Iterating moves `frame` on."""
+    """A context manager. Iterating moves `frame` on through `frames`, which may run backward."""
 
-    def __init__(self, sequence: Sequence, cues: Collection[str], frames: slice) -> None:
-        self._views, self._frames = sequence.views, frames
+    def __init__(self, sequence: Sequence, cues: Collection[str], frames: range, guidance: Guidance) -> None:
+        self._views, self._frames, self.guidance = sequence.views, frames, guidance
         self.cameras = [working_camera(view) for view in self._views]
-        self.frame = (frames.start or 0) - 1
+        self.frame = frames.start - frames.step
         self.lead = min(max(round(_LEAD_S * sequence.fps), 2), 8)
         self.network_calls = 0
         self.ray_spacing_mm = _RAY_SPACING_MM * max(1, len(self.cameras) / 4)
@@ -59,14 +62,13 @@ class Watch:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        start, stop = self._frames.start or 0, self._frames.stop
         self._pool = ThreadPoolExecutor(min(3, os.cpu_count() or 1))
         self._stack.callback(self._pool.shutdown, cancel_futures=True)
         self._backgrounds = [self._pool.submit(self._background, view) for view in self._views]
         reader = side_by_side(
             self._views,
-            partial(_shots, start=start),
-            count=stop and stop - start,
+            partial(_shots, frames=self._frames, cameras=len(self._views)),
+            count=len(self._frames),
             depth=_PICTURES_AHEAD // len(self._views),
         )
         self._reader = self._stack.enter_context(closing(reader))
@@ -78,7 +80,7 @@ class Watch:
     def __iter__(self) -> Iterator[int]:
         self._shots.extend(islice(self._reader, self.lead + 1))
         while self._shots:
-            self.frame += 1
+            self.frame += self._frames.step
             yield self.frame
             self.forget_sightings()
             self._shots.popleft()
@@ -87,7 +89,7 @@ class Watch:
     def ask(self, cameras: Collection[int], pose: Array, *, lead: int) -> None:
         """For keypoints of the person who will be about at `pose` in `lead` frames. It replaces an earlier request."""
         for camera in cameras if lead < len(self._shots) else ():
-            source, frame = self.sources[camera], self.frame + lead
+            source, frame = self.sources[camera], self.frame + lead * self._frames.step
             self._asked.setdefault(frame, {})[camera] = self._pool.submit(
                 source.sight, frame, self._picture(camera, lead), pose
             )
@@ -95,7 +97,14 @@ class Watch:
 
     def sightings(self) -> dict[int, Sighting | None]:
         """Of the cameras that were asked about this frame."""
-        return {camera: asked.result() for camera, asked in self._asked.get(self.frame, {}).items()}
+        found = {camera: asked.result() for camera, asked in self._asked.get(self.frame, {}).items()}
+        if not (self.guidance.blind_spots or self.frame in self.guidance.pins):
+            return found
+        free = ~self.guidance.pinned_joints(self.frame)
+        return {
+            camera: s and replace(s, weights=s.weights * free * self.guidance.is_clear(self.frame, camera, s.rays))
+            for camera, s in found.items()
+        }
 
     def forget_sightings(self) -> None:
         self._asked.pop(self.frame, None)
@@ -105,7 +114,11 @@ class Watch:
             c: self._pool.submit(s.find_people, self.frame, self._picture(c, 0), up, effort)
             for c, s in self.sources.items()
         }
-        return [found[camera].result() if camera in found else [] for camera in range(len(self.cameras))]
+        rays = [found[camera].result() if camera in found else [] for camera in range(len(self.cameras))]
+        return [
+            [ray for ray in own if self.guidance.is_clear(self.frame, camera, ray[None])[0]]
+            for camera, own in enumerate(rays)
+        ]
 
     def evidence(self, spheres: Array) -> Evidence:
         """Outlines near the spheres, and the keypoints that were asked for. Call it once a frame."""
@@ -114,12 +127,15 @@ class Watch:
             self._finders[camera].find(*shot, spheres, sightings[camera].mask if camera in sightings else None)
             for camera, shot in enumerate(self._shots[0] if self._uses_outlines else [])
         ] or [NO_OUTLINE]
+        if self.guidance.blind_spots:
+            outlines = [rays[:, self.guidance.is_clear(self.frame, n, rays[3:6].T)] for n, rays in enumerate(outlines)]
+        pins = self.guidance.pins.get(self.frame, {})
         ray_cameras = np.arange(len(outlines)).repeat([rays.shape[1] for rays in outlines])
         return Evidence(
-            np.concatenate(outlines, axis=1),
-            [replace(s, mask=None) for s in sightings.values()],
+            np.ascontiguousarray(np.concatenate(outlines, axis=1)),
+            [*(replace(s, mask=None) for s in sightings.values()), *pins.values()],
             ray_cameras,
-            list(sightings),
+            [*sightings, *pins],
         )
 
     def hull(self) -> Hull | None:
@@ -180,7 +196,17 @@ def _keypoint_source(view: View) -> KeypointSource | None:
     return NetworkKeypoints(working_camera(view)) if view.video else None
 
 
-def _shots(view: View, start: int) -> Iterator[Shot]:
+def _shots(view: View, frames: range, cameras: int) -> Iterator[Shot]:
+    """Video decodes only forward, so going backward takes it a stretch at a time."""
+    if frames.step > 0:
+        yield from _shots_from(view, frames.start)
+        return
+    at_once = max(8, _BACKWARD_PIXELS // (cameras * prod(working_size(view))))
+    for stretch in (frames[first : first + at_once] for first in range(0, len(frames), at_once)):
+        yield from reversed(list(islice(_shots_from(view, stretch[-1]), len(stretch))))
+
+
+def _shots_from(view: View, start: int) -> Iterator[Shot]:
     size = working_size(view)
     pictures = view.video.frames(size, start=start) if view.video else repeat(None)
     masks = view.masks.frames(size, grey=True, start=start) if view.masks else repeat(None)

@@ -2,9 +2,8 @@ import * as THREE from "three";
 import { LineMaterial } from "three/addons/lines/LineMaterial.js";
 import { LineSegments2 } from "three/addons/lines/LineSegments2.js";
 import { LineSegmentsGeometry } from "three/addons/lines/LineSegmentsGeometry.js";
-import { type ByFrame, COLOURS } from "./data";
-import { Orbit } from "./orbit";
-import { label } from "./scene";
+import { type ByFrame, COLOURS } from "../data";
+import { label, Orbit } from "../views/orbit";
 
 const [RING, TUBE] = [1000, 400];
 const EYE = new THREE.Vector3(0, 3300, 3700);
@@ -69,7 +68,7 @@ export class TorusView {
 
   mark(frame: number): void {
     const point = this.points[frame];
-    this.marker.visible = point !== null;
+    this.marker.visible = Boolean(point);
     if (point) this.marker.position.copy(point);
     this.orbit.render();
   }

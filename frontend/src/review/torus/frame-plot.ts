@@ -1,7 +1,7 @@
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { AXIS } from "../charts/style";
-import type { ByFrame } from "./data";
+import { AXIS } from "../../charts/style";
+import type { ByFrame } from "../data";
 
 export interface Series {
   values: ByFrame;

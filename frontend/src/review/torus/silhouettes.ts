@@ -1,13 +1,12 @@
-import { download, type TorusData } from "./data";
+import { type Chunks, rowsOf } from "../chunks";
+import type { TorusData } from "../data";
 
-const FRAMES_IN_CHUNK = 128;
-const CHUNKS_KEPT = 16;
 // Distances are enlarged first and cut at zero afterwards, which gives a smooth outline from a small image.
 const ENLARGED = 4;
 
-/** The observed and the synthesised silhouette, loaded as they are needed. */
+/** The observed and the synthesised silhouette. */
 export class Silhouettes {
-  private readonly chunks = new Map<number, Int8Array>();
+  readonly rows: Chunks<ArrayBuffer>;
   private readonly area: number;
 
   constructor(
@@ -16,25 +15,17 @@ export class Silhouettes {
   ) {
     const [rows, columns] = torus.figureShape;
     this.area = rows * columns;
+    this.rows = rowsOf(torus.silhouettes, 2 * this.area, 128);
     for (const canvas of canvases) Object.assign(canvas, { width: ENLARGED * columns, height: ENLARGED * rows });
   }
 
-  async load(frame: number): Promise<void> {
-    const chunk = Math.floor(frame / FRAMES_IN_CHUNK);
-    if (this.chunks.has(chunk)) return;
-    const bytes = FRAMES_IN_CHUNK * 2 * this.area;
-    const response = await download(this.torus.silhouettes, {
-      Range: `bytes=${chunk * bytes}-${(chunk + 1) * bytes - 1}`,
-    });
-    this.chunks.set(chunk, new Int8Array(await response.arrayBuffer()));
-    for (const oldest of [...this.chunks.keys()].slice(0, -CHUNKS_KEPT)) this.chunks.delete(oldest);
-  }
-
-  draw(frame: number): void {
-    const chunk = this.chunks.get(Math.floor(frame / FRAMES_IN_CHUNK));
+  draw(frame: number | null): void {
+    const row = frame !== null && this.rows.at(frame);
     for (const [kind, canvas] of this.canvases.entries()) {
-      const distances = chunk?.subarray((2 * (frame % FRAMES_IN_CHUNK) + kind) * this.area);
-      if (distances) canvas.getContext("2d")?.putImageData(this.enlarged(distances, canvas), 0, 0);
+      const distances = row
+        ? new Int8Array(row[0], (2 * row[1] + kind) * this.area)
+        : new Int8Array(this.area).fill(-127);
+      canvas.getContext("2d")?.putImageData(this.enlarged(distances, canvas), 0, 0);
     }
   }
 

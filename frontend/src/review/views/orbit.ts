@@ -7,9 +7,10 @@ export class Orbit {
   readonly eye = new THREE.PerspectiveCamera(35, 1, 50, 200_000);
   private readonly renderer = new THREE.WebGLRenderer({ antialias: true, alpha: true });
   readonly canvas = this.renderer.domElement;
+  private readonly controls = new OrbitControls(this.eye, this.canvas);
 
   constructor(container: HTMLElement, target: THREE.Vector3, eyeOffset: THREE.Vector3) {
-    const controls = new OrbitControls(this.eye, this.canvas);
+    const { controls } = this;
     controls.target.copy(target);
     this.eye.position.copy(target).add(eyeOffset);
     controls.update();
@@ -24,7 +25,26 @@ export class Orbit {
     }).observe(container);
   }
 
-  render(): void {
-    this.renderer.render(this.scene, this.eye);
+  /** Look at another point, from the same side. */
+  moveTo(target: THREE.Vector3): void {
+    this.eye.position.add(target).sub(this.controls.target);
+    this.controls.target.copy(target);
   }
+
+  render(): void {
+    if (this.canvas.offsetParent) this.renderer.render(this.scene, this.eye);
+  }
+}
+
+export function label(text: string, width = 0.16): THREE.Sprite {
+  const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 48 });
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  Object.assign(context, { font: "32px sans-serif", fillStyle: "#c5ccd6", textAlign: "center" });
+  context.fillText(text, 128, 34, 256);
+  const sprite = new THREE.Sprite(
+    new THREE.SpriteMaterial({ map: new THREE.CanvasTexture(canvas), sizeAttenuation: false }),
+  );
+  sprite.scale.set(width, (width * canvas.height) / canvas.width, 1);
+  sprite.center.set(0.5, -0.2);
+  return sprite;
 }

@@ -1,0 +1,52 @@
+import { type Point, plainName } from "../data";
+
+interface Span {
+  first: number;
+  last: number;
+}
+
+/** What each kind of annotation holds. Points are in the proxies' pixels. */
+export interface DataOf {
+  pin: { frame: number; camera: string; joint: string; points: Point[] };
+  person: { frame: number; camera: string; points: Point[] };
+  ignore: Span & { camera: string; points: Point[] };
+  swap: Span & { limbs: "arms" | "legs" | "body"; run: string };
+  label: Span & { action: string };
+  comment: { frame: number; text: string; resolved: boolean; by?: string };
+}
+
+export type Kind = keyof DataOf;
+export type Annotation = { [K in Kind]: { key: string; kind: K; data: DataOf[K] } }[Kind];
+/** An annotation's new state; null data removes it. */
+export type Change = Annotation | { key: string; kind: Kind; data: null };
+export type Revision = Change & { id: number; author: string | null; created: string };
+
+export const pinKey = (frame: number, joint: string, camera: string) => `pin:${frame}:${joint}:${camera}`;
+// Not crypto.randomUUID, which is missing on plain HTTP.
+export const newKey = () =>
+  Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
+
+export function frameOf({ data }: Annotation): number {
+  return "frame" in data ? data.frame : data.first;
+}
+
+export function framesText({ data }: Annotation): string {
+  return "frame" in data ? String(data.frame) : `${data.first}–${data.last}`;
+}
+
+export function describe({ kind, data }: Annotation): string {
+  switch (kind) {
+    case "pin":
+      return `Pin: ${plainName(data.joint)} in ${data.camera}`;
+    case "person":
+      return `Person to follow, in ${data.camera}`;
+    case "ignore":
+      return `Ignored region of ${data.camera}`;
+    case "swap":
+      return `Swap left and right: ${data.limbs}`;
+    case "label":
+      return `Label: ${data.action}`;
+    case "comment":
+      return `${data.resolved ? "Resolved" : "Comment"}: ${data.text}`;
+  }
+}

@@ -1,0 +1,75 @@
+import { find, make } from "../dom";
+import type { ReviewData } from "./data";
+import type { Player } from "./player";
+
+/** The keyboard's commands, each also on its button if it has one. The help sheet lists them. */
+export class Commands {
+  private readonly byKey = new Map<string, () => void>();
+
+  constructor() {
+    document.addEventListener("keydown", (event) => {
+      const target = event.target as Element;
+      const typing = target.matches("textarea, select, input:not([type=range], [type=checkbox])");
+      const pressesControl = event.key === " " && target.matches(":is(button, summary, [type=checkbox]):focus-visible");
+      if (typing || pressesControl || event.altKey || document.querySelector("dialog[open]")) return;
+      const name =
+        { " ": "Space", ArrowLeft: "←", ArrowRight: "→" }[event.key] ??
+        event.key.replace(/^[a-z]$/, (key) => key.toUpperCase());
+      const held = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.shiftKey && /^[A-Z←→]$/.test(name) ? "Shift+" : ""}`;
+      const act = this.byKey.get(held + name);
+      if (!act) return;
+      event.preventDefault();
+      act();
+    });
+    this.add("?", "Show this sheet", () => find<HTMLDialogElement>("#help").showModal(), "#show-help");
+  }
+
+  /** Without a description, it is left off the sheet. */
+  add(key: string, description: string, act: () => void, button?: string): void {
+    this.byKey.set(key, act);
+    if (description) find("#help dl").append(make("dt", {}, make("kbd", {}, key)), make("dd", {}, description));
+    if (button) Object.assign(find(button), { onclick: act, title: `${description} (${key})` });
+  }
+}
+
+/** Play, step, speed, loop and the counter. `notes` says more of a frame. */
+export function bindPlayback(
+  player: Player,
+  data: ReviewData,
+  commands: Commands,
+  notes: (frame: number) => (string | undefined)[],
+): () => void {
+  const [scrub, speed] = [find<HTMLInputElement>("#scrub"), find<HTMLSelectElement>("#speed")];
+  const [play, counter, loop] = [find("#play"), find("#counter"), find("#loop")];
+  const second = Math.round(data.fps);
+  commands.add("Space", "Play or pause", () => player.toggle(), "#play");
+  commands.add("←", "Previous frame", () => player.step(-1), "#back");
+  commands.add("→", "Next frame", () => player.step(1), "#forward");
+  commands.add("Shift+←", "Back a second", () => player.step(-second));
+  commands.add("Shift+→", "On a second", () => player.step(second));
+  commands.add("Home", "To the in point", () => player.seek(player.range[0]));
+  commands.add("End", "To the out point", () => player.seek(player.range[1]));
+  commands.add(
+    "L",
+    "Loop",
+    () => {
+      player.looping = !player.looping;
+      loop.ariaPressed = String(player.looping);
+    },
+    "#loop",
+  );
+  speed.onchange = () => {
+    player.setSpeed(Number(speed.value));
+    speed.blur(); // or the keys would go on changing it
+  };
+  scrub.max = String(player.frameCount - 1);
+  scrub.oninput = () => player.seek(scrub.valueAsNumber);
+  return () => {
+    const { frame } = player;
+    counter.textContent = [`Frame ${frame}`, `${(frame / data.fps).toFixed(2)} s`, ...notes(frame)]
+      .filter(Boolean)
+      .join(" · ");
+    play.textContent = player.playing ? "Pause" : "Play";
+    if (!scrub.matches(":active")) scrub.valueAsNumber = frame;
+  };
+}

@@ -1,0 +1,97 @@
+import { Vector3, Vector4 } from "three";
+import { type Chunks, rowsOf } from "./chunks";
+import { type ByFrame, downloadJson, type Point, type RunData, type Triple } from "./data";
+
+const FRAMES_IN_CHUNK = 256;
+const [FRAMES_BEHIND, FRAMES_AHEAD] = [64, 128];
+
+type Part = "pose" | "reference" | "spheres" | "manifolds";
+/** Joint positions in millimetres, or null in a gap. */
+export type Pose = Vector3[] | null;
+
+export interface Summary {
+  firstFrame: number;
+  frameCount: number;
+  row: Record<Part, number>;
+  capsules: [number, number][];
+  centre: Triple;
+  floor: { up: Triple; height: number };
+  actions: [name: string, frames: number][];
+  confidence: number[];
+  errors: ByFrame | null;
+  jointErrors: (number | null)[] | null;
+  doubtful: [first: number, last: number][];
+  nodes: { name: string; level: number }[];
+  curves: { action: string; cyclic: boolean; points: Point[][] }[];
+  problems: string[];
+}
+
+/** One run's results. Its poses load as they are needed. */
+export class Run {
+  private readonly rows: Chunks<ArrayBuffer>;
+  private readonly starts = {} as Record<Part, number>;
+  private readonly actions: string[];
+  private rowLength = 0;
+
+  private constructor(
+    readonly data: RunData,
+    readonly summary: Summary,
+  ) {
+    for (const [part, size] of Object.entries(summary.row)) {
+      this.starts[part as Part] = this.rowLength;
+      this.rowLength += size;
+    }
+    this.rows = rowsOf(data.frames, 4 * this.rowLength, FRAMES_IN_CHUNK);
+    this.actions = summary.actions.flatMap(([name, frames]) => Array(frames).fill(name));
+  }
+
+  static async open(data: RunData): Promise<Run> {
+    return new Run(data, await downloadJson(data.summary));
+  }
+
+  covers(frame: number): boolean {
+    return frame >= this.summary.firstFrame && frame < this.summary.firstFrame + this.summary.frameCount;
+  }
+
+  /** With the frames just before it, for trails. Those ahead begin to load too. */
+  async load(frame: number): Promise<void> {
+    const loading = (at: number) => (this.covers(at) ? this.rows.load(at - this.summary.firstFrame) : null);
+    const needed = [loading(frame), loading(frame - FRAMES_BEHIND)];
+    loading(frame + FRAMES_AHEAD)?.catch(() => "it is asked for again when it is needed");
+    await Promise.all(needed);
+  }
+
+  action(frame: number): string {
+    return this.actions[frame - this.summary.firstFrame] ?? "";
+  }
+
+  error(frame: number): number | null {
+    return this.summary.errors?.[frame - this.summary.firstFrame] ?? null;
+  }
+
+  pose(frame: number, part: "pose" | "reference" = "pose"): Pose {
+    const values = this.part(frame, part);
+    if (!values?.some(Number.isFinite)) return null;
+    return Array.from({ length: values.length / 3 }, (_, joint) => new Vector3().fromArray(values, 3 * joint));
+  }
+
+  /** Centres, with the radius as w. */
+  spheres(frame: number): Vector4[] | null {
+    const values = this.part(frame, "spheres");
+    if (!values || Number.isNaN(values[0])) return null;
+    return Array.from({ length: values.length / 4 }, (_, sphere) => new Vector4().fromArray(values, 4 * sphere));
+  }
+
+  /** The index of the nearest action, then x and y on each of its manifolds. */
+  onManifolds(frame: number): Float32Array | null {
+    const values = this.part(frame, "manifolds");
+    return values && !Number.isNaN(values[1]) ? values : null;
+  }
+
+  private part(frame: number, part: Part): Float32Array | null {
+    const found = this.covers(frame) && this.rows.at(frame - this.summary.firstFrame);
+    return found
+      ? new Float32Array(found[0], 4 * (found[1] * this.rowLength + this.starts[part]), this.summary.row[part])
+      : null;
+  }
+}

@@ -1,0 +1,180 @@
+import { Vector2 } from "three";
+import { make } from "../../dom";
+import { boneColour, type CameraData, jointColour, type Point, type ReviewData } from "../data";
+import { type Frames, openFrames, type Picture } from "./frames";
+import { Pinhole } from "./pinhole";
+
+const MOST_ZOOM = 16;
+
+/** Returns what to do as the pointer moves and when it is let go, or nothing, to let the drag pan. */
+export type Gesture = (
+  view: CameraView,
+  at: Point,
+) => ((at: Point, ended: boolean, moved: boolean) => void) | undefined;
+
+/** One camera's picture with its overlay drawn into the same canvas, so that the two cannot be of different frames. */
+export class CameraView {
+  readonly pinhole: Pinhole;
+  readonly element: HTMLElement;
+  readonly canvas = make("canvas");
+  /** Its coordinates are the proxy's pixels. */
+  readonly context = this.canvas.getContext("2d", { alpha: false }) as CanvasRenderingContext2D;
+  /** Screen pixels to one of the proxy's. */
+  scale = 1;
+  zoom = 1;
+  /** The proxy's pixel in the middle of the canvas. */
+  centre: Vector2;
+  overlay: (view: CameraView) => void = () => {};
+  gesture: Gesture = () => undefined;
+  hover: (view: CameraView, at: Point | null) => void = () => {};
+  private readonly frames: Promise<Frames | null>;
+  private picture: Picture | null = null;
+  private note = "Loading…";
+
+  constructor(
+    private readonly data: ReviewData,
+    readonly camera: CameraData,
+  ) {
+    this.pinhole = new Pinhole(camera);
+    this.centre = this.middle();
+    this.frames = openFrames(camera.video, data.fps).catch(() => null);
+    this.element = make(
+      "figure",
+      { className: "view" },
+      this.canvas,
+      make("figcaption", { className: "caption" }, camera.name),
+    );
+    this.canvas.ariaLabel = `Camera ${camera.name}`;
+    new ResizeObserver(() => this.resize()).observe(this.element);
+    this.canvas.addEventListener("wheel", (event) => this.zoomAt(event), { passive: false });
+    this.canvas.addEventListener("pointerdown", (event) => this.drag(event));
+    this.canvas.addEventListener("pointermove", (event) => event.buttons || this.hover(this, this.pixelAt(event)));
+    this.canvas.addEventListener("pointerleave", () => this.hover(this, null));
+  }
+
+  /** Resolves to what makes that picture the shown one. A hidden view decodes nothing. */
+  async fetch(frame: number): Promise<() => void> {
+    const frames = await this.frames;
+    const picture = (!this.element.hidden && (await frames?.(frame))) || null;
+    return () => {
+      this.picture?.close();
+      this.picture = picture;
+      this.note = frames ? "This camera has no such frame" : "This video cannot be shown";
+    };
+  }
+
+  resetZoom(): void {
+    [this.zoom, this.centre] = [1, this.middle()];
+  }
+
+  /** Zoom in on a point, so that a span of that many of the proxy's pixels fills the view's height. */
+  frameOn([x, y]: Point, span: number): void {
+    if (!Number.isFinite(x + y + span)) return;
+    this.centre.set(x, y);
+    this.zoom = Math.max(1, this.element.clientHeight / span / this.fittedScale());
+  }
+
+  draw(): void {
+    const { context, canvas, centre } = this;
+    if (this.element.hidden || !canvas.width) return;
+    this.scale = this.fittedScale() * this.zoom;
+    const scale = (this.scale * canvas.width) / this.element.clientWidth;
+    context.resetTransform();
+    context.fillStyle = "#000";
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    context.setTransform(scale, 0, 0, scale, canvas.width / 2 - scale * centre.x, canvas.height / 2 - scale * centre.y);
+    // A canvas puts a pixel's centre at +0.5, and a calibration at the whole number.
+    if (this.picture) context.drawImage(this.picture, -0.5, -0.5, ...this.camera.size);
+    else this.text(this.note, centre.toArray(), "#98a2b3", "center");
+    context.lineCap = context.lineJoin = "round";
+    this.overlay(this);
+  }
+
+  /** Widths and radii are in screen pixels. */
+  line(points: Point[], colour: string, width: number): void {
+    Object.assign(this.context, { strokeStyle: colour, lineWidth: width / this.scale });
+    this.context.beginPath();
+    for (const point of points) this.context.lineTo(...point);
+    this.context.stroke();
+  }
+
+  dot([x, y]: Point, colour: string, radius: number, hollow = false): void {
+    Object.assign(this.context, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.5 / this.scale });
+    this.context.beginPath();
+    this.context.arc(x, y, radius / this.scale, 0, 2 * Math.PI);
+    this.context[hollow ? "stroke" : "fill"]();
+  }
+
+  text(text: string, [x, y]: Point, colour: string, textAlign: CanvasTextAlign = "left"): void {
+    const font = `${12 / this.scale}px system-ui, sans-serif`;
+    Object.assign(this.context, { font, textAlign, fillStyle: colour, strokeStyle: "#000", lineWidth: 3 / this.scale });
+    this.context.strokeText(text, x, y);
+    this.context.fillText(text, x, y);
+  }
+
+  /** In its sides' colours, or all in one. */
+  skeleton(joints: Point[], colour?: string): void {
+    const width = colour ? 1.25 : 2;
+    for (const bone of this.data.bones)
+      this.line(
+        bone.map((joint) => joints[joint]),
+        colour ?? boneColour(this.data, bone),
+        width,
+      );
+    for (const [joint, name] of this.data.joints.entries())
+      this.dot(joints[joint], colour ?? jointColour(name), 1.4 * width);
+  }
+
+  private middle(): Vector2 {
+    return new Vector2(...this.camera.size).subScalar(1).divideScalar(2);
+  }
+
+  private fittedScale(): number {
+    return Math.min(this.element.clientWidth / this.camera.size[0], this.element.clientHeight / this.camera.size[1]);
+  }
+
+  private resize(): void {
+    this.canvas.width = Math.round(this.element.clientWidth * devicePixelRatio);
+    this.canvas.height = Math.round(this.element.clientHeight * devicePixelRatio);
+    this.draw();
+  }
+
+  private pixelAt({ clientX, clientY }: MouseEvent): Point {
+    const box = this.canvas.getBoundingClientRect();
+    const offset = new Vector2(clientX - box.x - box.width / 2, clientY - box.y - box.height / 2);
+    return offset.divideScalar(this.scale).add(this.centre).toArray();
+  }
+
+  private zoomAt(event: WheelEvent): void {
+    event.preventDefault();
+    const [under, before] = [new Vector2(...this.pixelAt(event)), this.zoom];
+    const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+    this.zoom = Math.min(Math.max(before * Math.exp(-pixels / 400), 1), MOST_ZOOM);
+    this.centre
+      .sub(under)
+      .multiplyScalar(before / this.zoom)
+      .add(under);
+    if (this.zoom === 1) this.resetZoom();
+    this.draw();
+  }
+
+  private drag(down: PointerEvent): void {
+    if (down.button) return;
+    const start = this.pixelAt(down);
+    const pan = (at: Point) => {
+      if (this.zoom > 1) this.centre.add({ x: start[0] - at[0], y: start[1] - at[1] });
+      this.draw();
+    };
+    const follow = this.gesture(this, start) ?? pan;
+    const dragging = new AbortController();
+    let moved = false;
+    const onPointer = (event: PointerEvent) => {
+      moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 2;
+      if (event.type !== "pointermove") dragging.abort();
+      follow(this.pixelAt(event), event.type !== "pointermove", moved && event.type !== "pointercancel");
+    };
+    this.canvas.setPointerCapture(down.pointerId);
+    for (const type of ["pointermove", "pointerup", "pointercancel"] as const)
+      this.canvas.addEventListener(type, onPointer, dragging);
+  }
+}

@@ -1,0 +1,214 @@
+import { Vector3 } from "three";
+import { find, make } from "../dom";
+import { address } from "./address";
+import { annotationPanels } from "./annotate/panels";
+import { bindRetrack } from "./annotate/retrack";
+import { Store } from "./annotate/store";
+import { Tools } from "./annotate/tools";
+import { bindPlayback, Commands } from "./controls";
+import type { ReviewData } from "./data";
+import { type Drawing, floorLines, Layers } from "./layers";
+import { bindTabs, manifoldsPanel, runsPanel } from "./panels";
+import { Player } from "./player";
+import { announce, fail, withWebGl } from "./problems";
+import { Run } from "./run";
+import { Timeline } from "./timeline";
+import type { CameraView } from "./views/camera-view";
+import { arrange, fetchPictures, openViews } from "./views/grid";
+import { drawLayers } from "./views/overlay";
+import { Scene } from "./views/scene";
+
+// When following, a view shows this much round the pelvis.
+const FOLLOWED_MM = 2400;
+
+/** The page of a run that measured the joints in the room. */
+export async function openWorkbench(data: ReviewData): Promise<void> {
+  const views = openViews(data);
+  const runs = await Promise.all(data.runs.map(Run.open));
+  const [run] = runs;
+  const fetchFrame = (frame: number) =>
+    fetchPictures(
+      views,
+      frame,
+      runs.map((each) => each.load(frame)),
+    );
+  const player = new Player(data.frameCount, data.fps, fetchFrame, fail);
+  const [commands, store] = [new Commands(), new Store(data)];
+  const showCounter = bindPlayback(player, data, commands, (frame) => {
+    if (!run.pose(frame)) return [run.covers(frame) ? "nobody in view" : "not tracked"];
+    return [run.action(frame), run.error(frame)?.toFixed(0).concat(" mm")];
+  });
+  const setRange = bindRange(player, commands, () => timeline.draw());
+  const timeline = new Timeline(player, runs, () => store.all(), setRange);
+  bindDoubts(player, run, commands);
+  const framing = bindFraming(views, player, commands, draw);
+  const layers = new Layers(data, runs, draw, fail);
+  const tools = new Tools(data, views, run, player, store, commands, draw);
+  const updateAnnotations = annotationPanels(data, run, player, store, commands);
+  const panels = [runsPanel(data, runs), manifoldsPanel(run)];
+  if (data.canEdit) bindRetrack(data, store, commands);
+
+  const fixtures = { floor: floorLines(run), capsules: run.summary.capsules };
+  let scene: Scene | null = null;
+  let drawing: Drawing | null = null;
+  for (const [index, view] of views.entries()) {
+    view.overlay = () => {
+      if (!drawing) return;
+      drawLayers(view, index, drawing, fixtures);
+      tools.draw(view);
+    };
+  }
+
+  function draw(): void {
+    const { frame } = player;
+    drawing = layers.drawing(frame, tools.pose());
+    const followed = framing.following ? run.pose(frame)?.[0] : undefined;
+    for (const view of views) {
+      if (followed) view.frameOn(view.pinhole.project(followed), FOLLOWED_MM * view.pinhole.pixelsPerMm(followed));
+      view.draw();
+    }
+    scene?.draw(drawing, followed);
+    for (const update of panels) update(frame);
+    find("#building").hidden = !layers.isWaiting(frame);
+  }
+
+  player.onChange = () => {
+    draw();
+    showCounter();
+    timeline.mark();
+    address.set("frame", player.frame);
+  };
+  store.onChange = () => {
+    draw();
+    timeline.draw();
+    updateAnnotations();
+  };
+  bindTabs(store.onChange);
+  player.seek(address.number("frame") ?? run.summary.firstFrame);
+  void store.start();
+  // Starting WebGL can take longer than everything else, so the first picture does not wait for it.
+  await new Promise((resolve) => new MutationObserver(resolve).observe(find("#counter"), { childList: true }));
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  scene = withWebGl(() => new Scene(find("#scene"), data, new Vector3(...run.summary.centre), 7500, fixtures));
+  draw();
+}
+
+/** The in and out points. Returns what sets both. */
+function bindRange(player: Player, commands: Commands, onChange: () => void): (first: number, last: number) => void {
+  const end = player.frameCount - 1;
+  const trackLink = document.querySelector<HTMLAnchorElement>("#track-range");
+  function set(first: number, last: number): void {
+    player.range = [first, last];
+    address.set("in", first || null);
+    address.set("out", last < end ? last : null);
+    find("#range").hidden = !player.hasRange;
+    find("#range output").textContent = `${first}–${last}`;
+    if (trackLink) trackLink.search = `${trackLink.dataset.query}&frames=${first}:${last + 1}`;
+  }
+  function change(first: number, last: number): void {
+    set(first, last);
+    onChange();
+  }
+  commands.add(
+    "I",
+    "Set the in point",
+    () => change(player.frame, player.range[1] < player.frame ? end : player.range[1]),
+    "#set-in",
+  );
+  commands.add(
+    "O",
+    "Set the out point",
+    () => change(player.range[0] > player.frame ? 0 : player.range[0], player.frame),
+    "#set-out",
+  );
+  commands.add("U", "Clear the in and out points", () => change(0, end), "#clear-range");
+  const [first, last] = [address.number("in") ?? 0, address.number("out") ?? end].map(Math.round);
+  set(...((0 <= first && first <= last && last <= end ? [first, last] : [0, end]) as [number, number]));
+  return change;
+}
+
+function bindDoubts(player: Player, run: Run, commands: Commands): void {
+  const starts = run.summary.doubtful.map(([first]) => first);
+  const go = (frame?: number) =>
+    frame === undefined
+      ? announce("No stretch of this run looks doubtful.", "good")
+      : player.step(frame - player.frame);
+  commands.add(
+    "N",
+    "Next doubtful stretch",
+    () => go(starts.find((first) => first > player.frame) ?? starts[0]),
+    "#next-doubt",
+  );
+  commands.add("Shift+N", "Previous doubtful stretch", () =>
+    go(starts.filter((first) => first < player.frame).at(-1) ?? starts.at(-1)),
+  );
+}
+
+/** Maximising a view, and following the person. */
+function bindFraming(
+  views: CameraView[],
+  player: Player,
+  commands: Commands,
+  redraw: () => void,
+): { following: boolean } {
+  const state = { following: address.text("follow") === "1" };
+  const tiles = new Map<string, HTMLElement>([
+    ["3D", find("#scene")],
+    ...views.map((view) => [view.camera.name, view.element] as const),
+  ]);
+  function maximise(name: string | null): void {
+    for (const [own, tile] of tiles) {
+      tile.hidden = name !== null && own !== name;
+      find("button", tile).ariaPressed = String(own === name);
+    }
+    find("#stage").dataset.only = name === null ? "" : name === "3D" ? "scene" : "view";
+    address.set("view", name);
+    arrange(views);
+  }
+  function toggle(name: string | null): void {
+    maximise(address.text("view") === name ? null : name);
+    player.step(0); // hidden views have no picture
+  }
+  for (const [index, [name, tile]] of [...tiles].entries()) {
+    const title = `Maximise ${name}${index < 10 ? ` (${index})` : ""}`;
+    tile.append(
+      make("button", { className: "maximise", title, ariaLabel: `Maximise ${name}`, onclick: () => toggle(name) }, "⤢"),
+    );
+    if (index < 10)
+      commands.add(
+        String(index),
+        ["Maximise the 3D view", "Maximise the first camera; 2 the second, and so on"][index] ?? "",
+        () => toggle(name),
+      );
+  }
+  function follow(following: boolean): void {
+    state.following = following;
+    find("#follow").ariaPressed = String(following);
+    address.set("follow", following ? 1 : null);
+    for (const view of views) view.resetZoom();
+  }
+  commands.add(
+    "F",
+    "Zoom in and follow the person, or zoom out",
+    () => {
+      follow(!state.following);
+      redraw();
+    },
+    "#follow",
+  );
+  for (const view of views) {
+    // Zooming by hand takes over from following, where it stands.
+    view.canvas.addEventListener(
+      "wheel",
+      () => {
+        state.following = false;
+        find("#follow").ariaPressed = "false";
+        address.set("follow", null);
+      },
+      { passive: true },
+    );
+  }
+  follow(state.following);
+  maximise(tiles.has(address.text("view") ?? "") ? address.text("view") : null);
+  return state;
+}

@@ -1,0 +1,36 @@
+"""A sequence's silhouettes and hull for the review page, made a few frames at a time as it asks for them."""
+
+import json
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from posefold.export.layers import layers
+from posefold.formats.sequence import View
+from posefold.observe.background import Background
+from posefold.observe.stream import background_of
+from posefold_web.datasets.models import LAYER_FRAMES, Sequence
+from posefold_web.jobs.claim import Claim
+
+
+def make_layers(claim: Claim) -> None:
+    sequence, chunk = Sequence.objects.get(pk=claim.job.subject), claim.job.chunk or 0
+    opened, target = sequence.open(), sequence.layers_file(chunk)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    backgrounds = [_background(view, target.with_name(f"{n}.npy"), claim) for n, view in enumerate(opened.views)]
+    frames = list(islice(layers(opened, chunk * LAYER_FRAMES, backgrounds), LAYER_FRAMES))
+    (claim.scratch / "layers").write_text(json.dumps(frames, separators=(",", ":")))
+    with claim.finishing():
+        (claim.scratch / "layers").replace(target)
+
+
+def _background(view: View, kept: Path, claim: Claim) -> Background | None:
+    """It is kept, since without an empty clip it takes a pass over the whole video."""
+    if view.masks:
+        return None
+    if not kept.is_file():
+        claim.report(0, 1)
+        np.save(claim.scratch / kept.name, background_of(view).planes)
+        (claim.scratch / kept.name).replace(kept)
+    return Background(np.load(kept))

@@ -1,0 +1,71 @@
+"""Putting a run's result in place, and scoring it again when its reference changes."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.db.models import F
+
+from posefold.formats.track import Track
+from posefold.manifolds.action import BUILT_IN_FOLDER, Action, load_action
+from posefold_web.actions.models import TrainedAction
+from posefold_web.datasets.models import Sequence
+from posefold_web.jobs.claim import Claim
+from posefold_web.jobs.models import Priority
+from posefold_web.jobs.queue import enqueue
+from posefold_web.runs.models import Run
+from posefold_web.runs.review_files import write_for_review
+
+
+def action_files(run: Run) -> dict[str, Path]:
+    """A run from before runs had their own copies names one of its team's."""
+    trained = {
+        each.name: each.file
+        for each in TrainedAction.with_binned(run.sequence.dataset.team).filter(cyclic__isnull=False)
+    }
+    choices = {
+        name: [run.action_file(name), BUILT_IN_FOLDER / f"{name}.npz", trained.get(name)] for name in run.actions
+    }
+    found = {name: next((path for path in paths if path and path.is_file()), None) for name, paths in choices.items()}
+    return {name: path for name, path in found.items() if path}
+
+
+def actions_of(run: Run) -> list[Action]:
+    return [load_action(file) for file in action_files(run).values()]
+
+
+@contextmanager
+def publishing(claim: Claim, run: Run, result: Track) -> Iterator[None]:
+    result.save(claim.scratch / "result")
+    run.record = result.record
+    run.seconds = round(sum(result.record["seconds"].values()), 3) if "seconds" in result.record else None
+    with _with_review(claim, run, result):
+        _put(claim.scratch / "result", run.result_folder)
+        run.save(update_fields=["record", "person", "seconds"])
+        yield
+
+
+def score_again(claim: Claim) -> None:
+    run = Run.objects.filter(pk=claim.job.subject).first()
+    with _with_review(claim, run, Track.load(run.result_folder)) if run else claim.finishing():
+        pass
+
+
+@contextmanager
+def _with_review(claim: Claim, run: Run, result: Track) -> Iterator[None]:
+    sequence = Sequence.objects.get(pk=run.sequence_id)
+    report: dict[str, Any] = write_for_review(claim.scratch / "review", result, sequence, actions_of(run))
+    scores = {"mean_error_mm": report.get("mean_mm"), "action_pct": report.get("action_pct") if run.actions else None}
+    with claim.finishing():
+        _put(claim.scratch / "review", run.review_folder)
+        Run.objects.filter(pk=run.pk).update(scorings=F("scorings") + 1, frame_count=len(result.actions), **scores)
+        if Sequence.objects.select_for_update().get(pk=sequence.pk).reference_run != sequence.reference_run:
+            enqueue("score", run.pk, Priority.USUAL)  # it changed meanwhile
+        yield
+
+
+def _put(folder: Path, place: Path) -> None:
+    shutil.rmtree(place, ignore_errors=True)  # an earlier scoring's, or that of a worker that died at this very point
+    folder.rename(place)

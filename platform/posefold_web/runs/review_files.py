@@ -1,0 +1,130 @@
+"""Scoring a result, and writing what the review page reads. All of it can be made again from the result.
+
+frames.f32 has a row of little-endian float32 for each frame, so that the page can fetch any stretch: the pose, the
+reference's pose, the body's spheres, the index of the nearest action, and the pose's point on each of that action's
+manifolds. NaN marks a gap. summary.json has what the timeline shows, and the sizes of a row's parts.
+"""
+
+import json
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from posefold.analysis.doubt import doubtful_stretches
+from posefold.analysis.evaluation import evaluate, listed
+from posefold.analysis.floor import find_floor
+from posefold.arrays import Array
+from posefold.body.heading import body_centred, usual_up
+from posefold.body.kinematics import directions_of
+from posefold.body.proportions import height_of
+from posefold.body.shape import CAPSULE_ENDS, SPHERES
+from posefold.errors import InputError
+from posefold.formats.labels import labels_beside
+from posefold.formats.motion_files import read_motion
+from posefold.formats.track import Track
+from posefold.manifolds.action import Action
+from posefold.manifolds.hierarchy import NODES
+from posefold.trackers.fitted_body import body_of
+from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.proxies import cameras_and_proxies
+from posefold_web.errors import explain
+from posefold_web.runs.review_page import EVALUATION_FILE, FRAMES_FILE, SUMMARY_FILE, TORUS_FILES
+
+
+def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: list[Action]) -> dict[str, Any]:
+    """Returns the evaluation, which is empty without a reference."""
+    folder.mkdir()
+    joints, first = result.motion.joints, result.motion.first_frame
+    reference, report, problems = _scored(result, sequence)
+    if report:
+        (folder / EVALUATION_FILE).write_text(json.dumps(report))
+    if result.trajectory:
+        reference = body_centred(reference, usual_up(reference))
+        _write_trajectory(folder, result, sequence)
+    whole = np.isfinite(joints.sum(axis=(1, 2)))
+    spheres, up, floor_mm = np.full((len(joints), SPHERES, 4), np.nan), [0, 0, 1], 0.0
+    if whole.any():
+        body = body_of(result)
+        spheres[whole] = [body.spheres(pose) for pose in joints[whole]]
+        axis, floor_mm = find_floor(joints[whole], height_of(body.lengths))
+        up = axis.tolist()
+    parts = {
+        "pose": joints,
+        "reference": reference,
+        "spheres": spheres,
+        "manifolds": _on_manifolds(result, whole, actions),
+    }
+    np.concatenate([part.reshape(len(joints), -1) for part in parts.values()], axis=1, dtype="<f4").tofile(
+        folder / FRAMES_FILE
+    )
+    summary = {
+        "firstFrame": first,
+        "frameCount": len(joints),
+        "row": {name: part[0].size for name, part in parts.items()},
+        "capsules": CAPSULE_ENDS.tolist(),
+        "centre": np.nanmedian(joints.reshape(-1, 3), axis=0).round().tolist(),
+        "floor": {"up": up, "height": round(floor_mm)},
+        "actions": [[name, len(list(frames))] for name, frames in groupby(result.actions)],
+        "confidence": np.rint(100 * result.confidence).astype(int).tolist(),
+        "errors": (report and [mm and round(mm, 1) for mm in report["by_frame_mm"]]) or None,
+        "jointErrors": list(report["by_joint_mm"].values()) if report else None,
+        "doubtful": [[first + each.start, first + each.stop - 1] for each in doubtful_stretches(result, reference)],
+        "nodes": [{"name": node.name, "level": node.level} for node in NODES],
+        "curves": [
+            {"action": action.name, "cyclic": action.cyclic, "points": [_rounded(action, node.name) for node in NODES]}
+            for action in actions
+        ],
+        "problems": problems,
+    }
+    (folder / SUMMARY_FILE).write_text(json.dumps(summary, separators=(",", ":")))
+    return report
+
+
+def _rounded(action: Action, node: str) -> list[list[float]]:
+    return [[float(f"{value:.3g}") for value in point] for point in action.manifolds[node].curve[::2]]
+
+
+def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], list[str | None]]:
+    """A fault in what a result is scored against must not cost the result."""
+    poses, report, problems, labels = np.full_like(result.motion.joints, np.nan), {}, [], []
+    if path := sequence.reference_file:
+        try:
+            labels = labels_beside(path)
+        except InputError as error:
+            problems.append(explain(error))
+        try:
+            reference = read_motion(path)
+            poses, report = reference.at(result.motion.times), evaluate(result, reference, labels=labels)
+        except InputError as error:
+            problems.append(explain(error))
+    return poses, report, problems
+
+
+def _on_manifolds(result: Track, whole: Array, actions: list[Action]) -> Array:
+    """A frame that fits no action is shown on the last that did."""
+    rows = np.full((len(whole), 1 + 2 * len(NODES)), np.nan)
+    names, index = [action.name for action in actions], 0
+    for frame, name in enumerate(result.actions if actions else []):
+        rows[frame, 0] = index = names.index(name) if name in names else index
+    for index, action in enumerate(actions):
+        if (frames := whole & (rows[:, 0] == index)).any():
+            directions = directions_of(result.motion.joints[frames])
+            rows[frames, 1:] = np.hstack([action.manifolds[node.name].points_of(directions) for node in NODES])
+    return rows
+
+
+def _write_trajectory(folder: Path, result: Track, sequence: Sequence) -> None:
+    """View and phase; the joints in each proxy, (frames, cameras, joints, 2); and both silhouettes."""
+    trajectory = result.trajectory
+    assert trajectory
+    by_frame = {"viewDeg": listed(trajectory.view_deg), "phase": listed(trajectory.phase)}
+    (folder / TORUS_FILES["trajectory"]).write_text(json.dumps(by_frame))
+    pixels = trajectory.pixels.astype("<f4")
+    for own, name in zip(pixels.swapaxes(0, 1), result.record["cameras"], strict=True):
+        camera, proxy = cameras_and_proxies(sequence)[name]
+        if (known := np.isfinite(own[..., 0])).any():
+            own[known] = camera.pixels_in(proxy, own[known])
+    pixels.tofile(folder / TORUS_FILES["pixels"])
+    trajectory.silhouettes.tofile(folder / TORUS_FILES["silhouettes"])

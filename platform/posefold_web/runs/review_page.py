@@ -1,0 +1,65 @@
+"""What the review page is told about its runs."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from posefold.body.skeleton import BONE_ENDS, JOINTS
+from posefold.formats.trajectory import FIGURE_SHAPE
+from posefold_web.runs.listing import variant_of
+from posefold_web.runs.models import Run
+from posefold_web.teams.models import Membership
+
+MOST_RUNS = 4
+# In a run's review folder. runs/review_files.py says what they hold.
+SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE = "summary.json", "frames.f32", "evaluation.json"
+TORUS_FILES = {"trajectory": "trajectory.json", "pixels": "pixels.f32", "silhouettes": "silhouettes.i8"}
+REVIEW_FILES = (SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, *TORUS_FILES.values())
+
+
+def is_reviewable(run: Run) -> bool:
+    return bool(run.files) and (run.review_folder / SUMMARY_FILE).is_file()
+
+
+def file_address(run: Run, name: str) -> str:
+    """It changes when the run is scored again, so that browsers may keep what they have fetched."""
+    return reverse("api-run-file", args=[run.pk, name]) + f"?scoring={run.scorings}"
+
+
+def review_data(runs: list[Run], membership: Membership) -> dict[str, Any]:
+    """The first run is the one under review."""
+    run, sequence = runs[0], runs[0].sequence
+    proxies = sequence.proxies or {"up": [0, 0, 1], "cameras": []}
+    cameras = [
+        {**camera, "video": reverse("proxy", args=[sequence.pk, index])}
+        for index, camera in enumerate(proxies["cameras"])
+    ]
+    data = {
+        "sequence": str(sequence.pk),
+        "user": membership.user.username,
+        "canEdit": membership.can_edit,
+        "fps": sequence.fps,
+        "frameCount": sequence.shown_frames,
+        "up": proxies["up"],
+        "joints": JOINTS,
+        "bones": BONE_ENDS.tolist(),
+        "cameras": cameras,
+        "runs": [
+            {
+                "id": str(each.pk),
+                "label": variant_of(each),
+                "summary": file_address(each, SUMMARY_FILE),
+                "frames": file_address(each, FRAMES_FILE),
+            }
+            for each in runs
+        ],
+    }
+    if not run.is_torus:
+        return data
+    files = {key: file_address(run, name) for key, name in TORUS_FILES.items()}
+    evaluation = None if run.mean_error_mm is None else file_address(run, EVALUATION_FILE)
+    return data | {
+        "up": [0, 0, 1],
+        "cameras": [camera for camera in cameras if not run.cameras or camera["name"] in run.cameras],
+        "torus": {"figureShape": FIGURE_SHAPE, "evaluation": evaluation, **files},
+    }

@@ -1,0 +1,130 @@
+"""The review page in Chromium: python tests/benchmarks/review_page.py SEQUENCE
+
+The sequence needs MP4 videos, a background and a truth.trc. Its ten-minute twin is the same footage, proxies and poses
+looped, which takes ffmpeg.
+"""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+sys.path.append(str(Path(__file__).parents[1]))
+from pages import counter_at, import_motion, submit
+from posefold.body.skeleton import JOINTS, LEFT_ELBOW, LEFT_WRIST
+from posefold.formats.motion import Motion
+from posefold.formats.motion_files import read_motion
+from posefold.formats.sequence import open_sequence
+from posefold.formats.trc import write_trc
+from servers import Server
+
+ARM, LOST_FRAMES = [LEFT_ELBOW, LEFT_WRIST], 45
+FIRST_PICTURE = """new MutationObserver(() => {
+    if (document.querySelector("#counter")?.textContent) window.shownAt ??= performance.now();
+}).observe(document, { childList: true, subtree: true })"""
+SEEKS = """async frames => {
+    const times = [];
+    for (const frame of frames) {
+        const started = performance.now();
+        const shown = new Promise(resolve => new MutationObserver(resolve).observe(counter, { childList: true }));
+        scrub.value = frame; scrub.dispatchEvent(new Event("input"));
+        await shown; await new Promise(requestAnimationFrame);
+        times.push(performance.now() - started);
+    }
+    return times;
+}"""
+PLAYING = """async () => {
+    const shown = new Set();
+    new MutationObserver(() => shown.add(counter.textContent)).observe(counter, { childList: true });
+    play.click(); await new Promise(resolve => setTimeout(resolve, 3000)); play.click();
+    return shown.size / 3;
+}"""
+
+
+def looped(server, sequence, truth, times):
+    folder = server.data / "sequences" / sequence
+    for video in [*folder.glob("input/videos/*"), *folder.glob("proxies/*")]:
+        once = video.rename(server.data / "once.mp4")
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-stream_loop", str(times - 1), "-i", once, "-c", "copy", video], check=True
+        )
+    long = Motion(np.tile(truth.joints, (times, 1, 1)), truth.fps)
+    write_trc(folder / "input" / "truth.trc", long)
+    with sqlite3.connect(server.data / "posefold.sqlite3") as database:
+        statement = "UPDATE datasets_sequence SET frame_count = ?1, proxies = json_set(proxies, '$.frame_count', ?1)"
+        database.execute(statement, [len(long.joints)])
+    return long
+
+
+def measure(new_page, server, run, truth, cameras, middle):
+    joints, lost = truth.joints.copy(), slice(middle - LOST_FRAMES // 2, middle + LOST_FRAMES // 2 + 1)
+    joints[lost, ARM] += [(150, 100, 150), (300, 200, 380)]
+    parent = import_motion(server, run["sequence"], Motion(joints, truth.fps), server.data)
+    for web_codecs in (False, True):
+        page = new_page()
+        page.add_init_script(FIRST_PICTURE + ("" if web_codecs else "; delete window.VideoDecoder"))
+        page.goto(parent["page"])
+        page.locator("#scene canvas").wait_for()
+        first = page.evaluate("shownAt") / 1000
+        seeks = page.evaluate(SEEKS, np.random.default_rng(0).integers(len(joints), size=30).tolist())
+        print(
+            f"  {'With' if web_codecs else 'Without'} WebCodecs: first picture {first:.2f} s, "
+            f"median seek {np.median(seeks):.0f} ms, {page.evaluate(PLAYING):.0f} frames/s"
+        )
+    for camera, joint in [(camera, joint) for camera in cameras[:2] for joint in ARM]:
+        data = {"frame": middle, "camera": camera.name, "joint": JOINTS[joint]}
+        data["points"] = [camera.project(truth.joints[middle, joint]).tolist()]
+        edit = {"key": f"pin:{middle}:{JOINTS[joint]}:{camera.name}", "kind": "pin", "data": data}
+        server.api("POST", f"sequences/{run['sequence']}/annotations/", json=edit).raise_for_status()
+    page.goto(f"{parent['page']}?frame={middle}")
+    page.locator("#scene canvas").wait_for()
+    started = time.perf_counter()
+    page.get_by_role("button", name="Re-track").click()
+    page.get_by_text("Re-tracked in frames").wait_for()
+    counter_at(page, middle)
+    seconds, child = time.perf_counter() - started, page.url.split("/")[4]
+    (server.data / "child.trc").write_bytes(server.api("GET", f"runs/{child}/files/joints.trc/").content)
+    errors = [
+        np.linalg.norm(j - truth.joints, axis=2)[lost, ARM].mean()
+        for j in (joints, read_motion(server.data / "child.trc").joints)
+    ]
+    print(
+        f"  Re-track: {errors[0]:.0f} to {errors[1]:.0f} mm, on screen in {seconds:.1f} s",
+        json.dumps(server.api("GET", f"runs/{child}/").json()["record"]["seconds"]),
+    )
+    page.close()
+
+
+if __name__ == "__main__":
+    source = Path(sys.argv[1])
+    truth, cameras = read_motion(source / "truth.trc"), open_sequence(source).cameras
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        server = Server(Path(scratch, "data"))
+        server.log_in()
+        server.start()
+        try:
+            context = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context(
+                base_url=server.url
+            )
+            context.set_default_timeout(120_000)
+            page = context.new_page()
+            page.goto(server.command("adduser", "tester", "--team", "Lab").stdout.split()[-1])
+            for field in page.locator("[type=password]").all():
+                field.fill("a long phrase")
+            page.get_by_role("button").click()
+            run = submit(server, source)
+            print(f"{len(truth.joints)} frames")
+            measure(context.new_page, server, run, truth, cameras, len(truth.joints) // 2)
+            times = round(600 * truth.fps / len(truth.joints))
+            print("Ten minutes")
+            middle = len(truth.joints) * (times - 3) + len(truth.joints) // 3
+            measure(context.new_page, server, run, looped(server, run["sequence"], truth, times), cameras, middle)
+        finally:
+            server.kill()

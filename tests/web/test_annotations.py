@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from posefold_web.runs.models import Run
+
+PIN = {"frame": 5, "camera": "cam1", "joint": "head", "points": [[30.0, 40.0]]}
+
+
+@pytest.fixture
+def edit(api, sequence, member):
+    def edit(data, *, key="pin:5:head:cam1", kind="pin", query="", client=member, **fields):
+        body = {"key": key, "kind": kind, "data": data, **fields}
+        return api("POST", f"sequences/{sequence.pk}/annotations/{query}", body, client=client)
+
+    return edit
+
+
+def test_an_edit_is_made_once_and_never_over_an_unseen_one(api, edit, sequence, log_in, member):
+    first = edit(PIN, mark="a").json()
+    assert edit(PIN, mark="a").json() == first
+    colleague = log_in("colleague", member.membership.team.name)
+    refused = edit(PIN | {"points": [[1, 1]]}, client=colleague)
+    assert (refused.status_code, refused.json()["author"]) == (409, "member")
+    assert edit(None, base=first["id"], client=colleague).status_code == 200
+    assert edit(PIN, base=first["id"]).status_code == 409
+    history = api("GET", f"sequences/{sequence.pk}/annotations/history/").json()
+    assert [(each["author"], each["data"]) for each in history] == [("colleague", None), ("member", PIN)]
+
+
+def test_points_are_stored_in_the_footages_pixels(api, edit, sequence):
+    assert edit(PIN, query="?pixels=proxy").json()["data"]["points"][0] == pytest.approx([30, 40], abs=0.1)
+    (stored,) = api("GET", f"sequences/{sequence.pk}/annotations/").json()
+    assert stored["data"]["points"][0] != pytest.approx([30, 40], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [
+        ("pin", PIN | {"frame": 72}),
+        ("pin", PIN | {"camera": "cam9"}),
+        ("pin", PIN | {"joint": "left_knee"}),
+        ("pin", PIN | {"points": [["nan", 1]]}),
+        ("pin", []),
+        ("label", {"first": 9, "last": 3, "action": "a"}),
+        ("label", {"first": 1, "last": 3, "action": "=cmd"}),
+        ("ignore", {"first": 1, "last": 3, "camera": "cam1", "points": [[0, 0], [9, 9], [9, 0], [0, 9]]}),
+    ],
+)
+def test_what_does_not_fit_is_refused(edit, kind, data):
+    assert edit(data, kind=kind).status_code == 400
+
+
+def test_an_import_is_whole_or_nothing_and_keeps_what_is_there(api, edit, member, sequence):
+    url = f"/api/v1/sequences/{sequence.pk}/annotations/file/"
+    edit(PIN)
+    exported = member.get(url).json()
+
+    def send(*more, text=None):
+        content = text or json.dumps(exported | {"annotations": more}).encode("utf-8-sig")
+        return member.post(url, {"file": SimpleUploadedFile("a.json", content)}).json()
+
+    label = {"key": "k", "kind": "label", "data": {"first": 0, "last": 9, "action": "walk"}}
+    moved = exported["annotations"][0] | {"data": PIN | {"points": [[1, 1]]}}
+    assert "annotation 2 does not fit" in send(label, label | {"data": {}})["detail"]
+    assert "is not a file of annotations" in send(text=b"[" * 100_000)["detail"]
+    assert member.get(url).json() == exported
+    assert send(label, moved) == {"added": 1, "differing": 1}
+    assert member.get(url).json()["annotations"] == [*exported["annotations"], label]
+
+
+def test_a_child_keeps_its_corrections_and_needs_new_ones_to_go_on(api, edit, run, work):
+    work()
+    assert "no new correction" in api("POST", f"runs/{run.pk}/retrack/").json()["detail"]
+    swap = {"first": 10, "last": 12, "limbs": "arms", "run": str(run.pk)}
+    edit(swap, key="s", kind="swap")
+    child = api("POST", f"runs/{run.pk}/retrack/").json()["id"]
+    work()
+    done = api("GET", f"runs/{child}/").json()
+    assert (done["status"], done["source"], done["corrections"]) == ("done", str(run.pk), [swap | {"kind": "swap"}])
+    assert api("POST", f"runs/{child}/retrack/").status_code == 400
+    assert api("POST", f"runs/{child}/clone/").json()["corrections"] == done["corrections"]
+
+
+def test_marking_a_reference_scores_every_run_again_and_can_be_undone(api, start, work):
+    start(frames=":10")
+    start(frames=":10", method="mp")
+    work()
+    before = dict(Run.objects.values_list("method", "mean_error_mm"))
+    url = f"runs/{Run.objects.get(method='mp').pk}/reference/"
+    api("POST", url)
+    work()
+    after = dict(Run.objects.values_list("method", "mean_error_mm"))
+    assert after["mp"] == 0 < after["hms"] != before["hms"]
+    api("DELETE", url)
+    work()
+    assert dict(Run.objects.values_list("method", "mean_error_mm")) == pytest.approx(before, abs=0.02)
+
+
+def test_silhouettes_and_the_hull_are_made_when_they_are_asked_for(api, sequence, work):
+    url = f"sequences/{sequence.pk}/layers/4/"
+    assert [api("GET", url).status_code for _ in range(2)] == [202, 202]
+    work()
+    frames = json.loads(api("GET", url).getvalue())
+    assert (len(frames), len(frames[0]["outlines"])) == (72 - 4 * 16, 4)
+    assert len(frames[0]["colours"]) == 2 * len(frames[0]["points"]) > 3000
