@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpRe
 from posefold_web.data_folder import check_space
 
 # Each stalled stream would hold one of the server's threads, so a player gets this much and asks again.
-_MOST_BYTES = 2**20
+_MOST_BYTES, _OPEN_ENDED_BYTES = 2**20, 2**18
 
 
 def serve_file(request: HttpRequest, path: Path, content_type: str, *, download: bool = False) -> HttpResponseBase:
@@ -28,7 +28,7 @@ def serve_file(request: HttpRequest, path: Path, content_type: str, *, download:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
     with path.open("rb") as file:
         file.seek(first)
-        content = file.read(min(last + 1 - first, _MOST_BYTES))
+        content = file.read(min(last + 1 - first, _MOST_BYTES if wanted[2] else _OPEN_ENDED_BYTES))
     headers["Content-Range"] = f"bytes {first}-{first + len(content) - 1}/{size}"
     return HttpResponse(content, content_type=content_type, status=206, headers=headers)
 

@@ -4,7 +4,6 @@ The sequence needs MP4 videos, a background and a truth.trc. Its ten-minute twin
 looped, which takes ffmpeg.
 """
 
-import json
 import shutil
 import sqlite3
 import subprocess
@@ -73,7 +72,7 @@ def measure(new_page, server, run, truth, cameras, middle):
         page.goto(parent["page"])
         page.locator("#scene canvas").wait_for()
         first = page.evaluate("shownAt") / 1000
-        seeks = page.evaluate(SEEKS, np.random.default_rng(0).integers(len(joints), size=30).tolist())
+        seeks = page.evaluate(SEEKS, np.random.default_rng(0).integers(len(joints), size=40).tolist())
         print(
             f"  {'With' if web_codecs else 'Without'} WebCodecs: first picture {first:.2f} s, "
             f"median seek {np.median(seeks):.0f} ms, {page.evaluate(PLAYING):.0f} frames/s"
@@ -95,10 +94,7 @@ def measure(new_page, server, run, truth, cameras, middle):
         np.linalg.norm(j - truth.joints, axis=2)[lost, ARM].mean()
         for j in (joints, read_motion(server.data / "child.trc").joints)
     ]
-    print(
-        f"  Re-track: {errors[0]:.0f} to {errors[1]:.0f} mm, on screen in {seconds:.1f} s",
-        json.dumps(server.api("GET", f"runs/{child}/").json()["record"]["seconds"]),
-    )
+    print(f"  Re-track: {errors[0]:.0f} to {errors[1]:.0f} mm, on screen in {seconds:.1f} s")
     page.close()
 
 

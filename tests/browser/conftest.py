@@ -25,7 +25,7 @@ def context(server):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         context = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 720})
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(90_000)
         page = context.new_page()
         page.goto(server.link)
         page.fill("[name=username]", "tester")

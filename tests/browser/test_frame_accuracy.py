@@ -39,7 +39,8 @@ READ = """() => [...document.querySelectorAll("#views canvas")].filter(canvas =>
 def write_clip(path, camera, points, gaps_ms):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=30, options={"crf": "14", "preset": "veryfast"})
-        (stream.width, stream.height), stream.codec_context.time_base = camera.size, Fraction(1, 1000)
+        codec = stream.codec_context
+        (codec.width, codec.height), codec.time_base = camera.size, Fraction(1, 1000)
         for number, (pixel, time_ms) in enumerate(zip(camera.project(points), np.cumsum(gaps_ms), strict=True)):
             picture = np.full(
                 (*camera.size[::-1], 3), (40, 20 + 12 * (number % 16), 20 + 12 * (number // 16)), np.uint8

@@ -70,8 +70,9 @@ export function boneColour(data: ReviewData, [start, end]: [number, number]): st
 
 export const plainName = (name: string) => name.replaceAll("_", " ");
 
+/** Ranges bypass the cache, where those of one file would wait for each other. */
 export async function download(url: string, headers?: HeadersInit): Promise<Response> {
-  const response = await fetch(url, { headers }).catch(() => null);
+  const response = await fetch(url, { headers, cache: headers ? "no-store" : "default" }).catch(() => null);
   if (!response) throw new Error("The server cannot be reached. Check the connection, then move to another frame.");
   if (!response.ok) throw new Error(`The server answered ${response.status}. Load the page again.`);
   return response;

@@ -2,8 +2,8 @@ import { Vector3, Vector4 } from "three";
 import { type Chunks, rowsOf } from "./chunks";
 import { type ByFrame, downloadJson, type Point, type RunData, type Triple } from "./data";
 
-const FRAMES_IN_CHUNK = 256;
-const [FRAMES_BEHIND, FRAMES_AHEAD] = [64, 128];
+const FRAMES_IN_CHUNK = 128;
+const [FRAMES_BEHIND, FRAMES_AHEAD] = [46, 32];
 
 type Part = "pose" | "reference" | "spheres" | "manifolds";
 /** Joint positions in millimetres, or null in a gap. */

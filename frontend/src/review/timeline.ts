@@ -78,7 +78,7 @@ export class Timeline {
     );
     for (const [index, run] of [...runs.entries()].reverse())
       this.curve("Error", run, run.summary.errors ?? [], most, RUN_COLOURS[index]);
-    this.write(most ? `0 to ${Math.ceil(most)} mm` : "No reference", "Error", GUTTER_PX + 4, COLOURS.quiet, -9);
+    if (!most) this.write("No reference", "Error", GUTTER_PX + 4, COLOURS.quiet);
     this.drawAnnotations();
     this.drawRuler();
     context.fillStyle = "#000a";
@@ -87,7 +87,9 @@ export class Timeline {
       context.fillRect(this.x(player.range[1] + 1), 15, canvas.width, canvas.height);
     }
     context.clearRect(0, 0, GUTTER_PX, canvas.height);
-    for (const lane of Object.keys(LANES) as Lane[]) this.write(lane, lane, 0, COLOURS.quiet);
+    for (const lane of Object.keys(LANES) as Lane[])
+      this.write(lane, lane, 0, COLOURS.quiet, most && lane === "Error" ? -7 : 0);
+    if (most) this.write(`0–${Math.ceil(most)} mm`, "Error", 0, COLOURS.quiet, 6);
     this.playhead.style.translate = `${this.x(player.frame + 0.5)}px`;
   }
 

@@ -67,7 +67,7 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
       if (followed) view.frameOn(view.pinhole.project(followed), FOLLOWED_MM * view.pinhole.pixelsPerMm(followed));
       view.draw();
     }
-    scene?.draw(drawing, followed);
+    if (!player.playing || scene?.orbit.isDueWhilePlaying()) scene?.draw(drawing, followed);
     for (const update of panels) update(frame);
     find("#building").hidden = !layers.isWaiting(frame);
   }

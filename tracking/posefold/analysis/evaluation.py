@@ -43,8 +43,8 @@ def evaluate(
         labelled[(numbers >= label.first) & (numbers <= label.last)] = label.action.casefold()
     groups = labelled if labels else named
 
-    up = usual_up(truth)
-    by_frame = [_mean(frame) for frame in errors]
+    up, compared = usual_up(truth), np.isfinite(errors).sum(axis=1)
+    by_frame = listed((np.nansum(errors, axis=1) / np.where(compared, compared, np.nan)).round(2))
     report = {
         "first_frame": int(numbers[0]),
         "frames": len(errors),

@@ -32,4 +32,4 @@ def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: P
             progress(index, view.footage.frame_count)
             yield cv2.remap(picture, across, down, cv2.INTER_LINEAR)
 
-    write_video(path, pictures(), pinhole.known_size, fps)
+    write_video(path, pictures(), pinhole.known_size, fps, light=True)

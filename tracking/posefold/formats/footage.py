@@ -1,5 +1,6 @@
 """One camera's pictures, streamed from a video file, a folder of images or a single image."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ _SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf
 # Past this many frames there are enough key frames to sample from, and they alone are decoded.
 _LONG_VIDEO_FRAMES = 6000
 _NEAR_FRAMES = 30
+_stamps_lock = threading.Lock()
 _BT601 = 6
 _ANTICLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -161,11 +163,19 @@ class Video:
 def _decoded_from(container: av.container.InputContainer, path: Path, start: int) -> Iterator[av.VideoFrame]:
     """From the key frame before, if the time stamps tell which frame is which; or else from the beginning."""
     stat = path.stat()
-    stamps = _time_stamps(path, stat.st_size, stat.st_mtime_ns) if start > _NEAR_FRAMES else None
+    with _stamps_lock:  # so that two readers of one file do not both list it
+        stamps = _time_stamps(path, stat.st_size, stat.st_mtime_ns) if start > _NEAR_FRAMES else None
     if stamps is None or start >= len(stamps):
         return islice(container.decode(video=0), start, None)
     container.seek(int(stamps[start]), stream=container.streams.video[0])
-    frames = dropwhile(lambda frame: frame.pts is not None and frame.pts < stamps[start], container.decode(video=0))
+
+    def decoded() -> Iterator[av.VideoFrame]:
+        for packet in container.demux(container.streams.video[0]):
+            is_early = packet.pts is not None and packet.pts < stamps[start]
+            container.streams.video[0].codec_context.skip_frame = "NONREF" if is_early else "DEFAULT"
+            yield from packet.decode()
+
+    frames = dropwhile(lambda frame: frame.pts is not None and frame.pts < stamps[start], decoded())
     first = next(frames, None)
     if first is not None and first.pts == stamps[start]:
         return chain([first], frames)
@@ -207,7 +217,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         with av.open(str(path.absolute()), container_options=_SELF_CONTAINED) as container:
             if not container.streams.video:
                 raise InputError(f"{path}: holds no video. Supply a video file or a folder of images.")
-            container.streams.video[0].thread_count = 1  # the cameras are already spread over the cores
+            container.streams.video[0].codec_context.thread_count = 1  # the cameras are already spread over the cores
             yield container
     except av.FFmpegError as error:
         raise InputError(
@@ -215,14 +225,20 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         ) from error
 
 
-def write_video(path: Path, pictures: Iterable[Array], size: Size, fps: float, *, quality: int = 23) -> None:
-    """H.264 that browsers play and can seek in, with frame n at time n / fps. Sides must be even."""
+def write_video(
+    path: Path, pictures: Iterable[Array], size: Size, fps: float, *, quality: int = 23, light: bool = False
+) -> None:
+    """H.264 that browsers play and can seek in, with frame n at time n / fps. Sides must be even.
+
+    A `light` one is larger, but quicker to write and to decode.
+    """
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         options = {"crf": str(quality), "preset": "superfast", "g": "15", "bf": "0"}
+        options |= {"tune": "fastdecode"} if light else {}
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
-        stream.width, stream.height = size
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.colorspace = _BT601  # untagged, a browser guesses BT.709 and shifts the colours
+        codec = stream.codec_context
+        (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
+        codec.colorspace = _BT601  # untagged, a browser guesses BT.709 and shifts the colours
         for index, picture in enumerate(pictures):
             planes: Array = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
             frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")

@@ -3,7 +3,6 @@
 import csv
 import json
 from dataclasses import dataclass
-from math import isnan
 from pathlib import Path
 from typing import Any, Self
 
@@ -52,8 +51,9 @@ class Track:
             table = csv.writer(file)
             table.writerow(["frame", "time_s", "action", *columns])
             rows = zip(self.motion.times, self.actions, np.column_stack(list(columns.values())).tolist(), strict=True)
+            numbers = ",".join(["%.3f"] * len(columns))
             for frame, (time, action, values) in enumerate(rows, self.motion.first_frame):
-                table.writerow([frame, f"{time:.6f}", action, *("" if isnan(v) else f"{v:.3f}" for v in values)])
+                table.writerow([frame, f"{time:.6f}", action, *(numbers % tuple(values)).replace("nan", "").split(",")])
         record = {"format_version": FORMAT_VERSION, **self.record}
         (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 

@@ -19,16 +19,13 @@ def read_trc(path: Path) -> Motion:
         if top is None:
             raise ValueError("the line that starts with DataRate is missing")
         separator = next((mark for mark in "\t;," if mark in lines[top]), "\t")
-        table = csv.reader(lines[top:], delimiter=separator)
-        rows = [cells for row in table if any(cells := [cell.strip() for cell in row])]
+        with_points = lines[top:] if separator == "," else (line.replace(",", ".") for line in lines[top:])
+        rows = [row for row in csv.reader(with_points, delimiter=separator) if any(map(str.strip, row))]
+        rows[:3] = [[cell.strip() for cell in row] for row in rows[:3]]
         if len(rows) < 5:
             raise ValueError("it has no frames")
-
-        def number(cell: str) -> float:
-            return float((cell if separator == "," else cell.replace(",", ".")) or "nan")
-
         header = dict(zip((cell.lower() for cell in rows[0]), rows[1], strict=False))
-        fps, unit = number(header["datarate"]), header["units"].lower()
+        fps, unit = float(header["datarate"] or "nan"), header["units"].lower()
         if unit not in _MM_PER_UNIT or not 0 < fps < 1e5:
             raise ValueError(f"it needs a positive DataRate and Units of mm, cm or m, not {fps:g} and {unit!r}")
         names = [name for name in rows[2][2:] if name]
@@ -37,9 +34,9 @@ def read_trc(path: Path) -> Motion:
             raise ValueError("its rows are far shorter than its list of markers")
         values = np.full((len(frames), 3 * len(names)), np.nan)
         for frame, cells in zip(values, frames, strict=True):
-            coordinates = [number(cell) for cell in cells[2 : 2 + len(frame)]]
+            coordinates = [float(cell.strip() or "nan") for cell in cells[2 : 2 + len(frame)]]
             frame[: len(coordinates)] = coordinates
-        numbers = [number(cells[0]) for cells in frames]
+        numbers = [float(cells[0].strip() or "nan") for cells in frames]
         _check_rows(frames, numbers, 2 + 3 * len(names))
         values[~(np.abs(values) < 1e9)] = np.nan
         markers = values.reshape(len(frames), len(names), 3) * _MM_PER_UNIT[unit]
@@ -52,7 +49,7 @@ def _check_rows(frames: list[list[str]], numbers: list[float], columns: int) -> 
     for index in np.flatnonzero(np.diff(numbers) != 1)[:1]:
         raise ValueError(f"frame {numbers[index + 1]:g} follows frame {numbers[index]:g}")
     for cells in frames:
-        if any(cells[columns:]):
+        if any(map(str.strip, cells[columns:])):
             raise ValueError(f"frame {cells[0]} has more values than there are markers")
 
 

@@ -1,6 +1,8 @@
 """Carrying a reviewer's corrections through a finished run, only as far as they change it."""
 
+import threading
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from time import perf_counter
 
@@ -79,7 +81,7 @@ class _Repair:
         self._confidence = parent.confidence.copy()
         by_joint = parent.joint_confidence
         self._by_joint = np.outer(parent.confidence, _ALL) if by_joint is None else by_joint.copy()
-        self._body = body_of(parent)
+        self._body, self._thread, self._abandoned = body_of(parent), threading.get_ident(), False
         self.changed = np.zeros(len(self._joints), bool)
 
     def follow(self, pointer: Pointer) -> None:
@@ -109,14 +111,12 @@ class _Repair:
                 np.ascontiguousarray(self._joints[frames][:, order]), self._body.lengths
             )
             self._by_joint[frames], self.changed[frames] = self._by_joint[frames][:, order], True
-            for end, step in ((frames[0], -1), (frames[-1], 1)):
-                self._go(int(end), step, self._joints[end], limbs)
+            self._go_both_ways(int(frames[0]), int(frames[-1]), limbs)
 
     def pin(self, frame: int) -> None:
         at = frame - self._first
         if 0 <= at < len(self._joints) and self._pose(at) is not None:
-            for step in (1, -1):
-                self._go(at, step, self._pose(at), self._guidance.pinned_joints(frame))
+            self._go_both_ways(at, at, self._guidance.pinned_joints(frame))
 
     def result(self, seconds: float) -> Track:
         redone = [[self._first + frames.start, self._first + frames.stop] for frames in stretches(self.changed)]
@@ -136,6 +136,20 @@ class _Repair:
     def _pose(self, at: int) -> Array | None:
         return self._joints[at].copy() if np.isfinite(self._joints[at]).all() else None
 
+    def _go_both_ways(self, first: int, last: int, watched: Array) -> None:
+        """At once, since most of their time goes on decoding. They share no frame but where they start."""
+        before, after = self._pose(first), self._pose(last)
+        with ThreadPoolExecutor(1) as pool:
+            backward = pool.submit(self._go, first, -1, before, watched)
+            try:
+                self._go(last, 1, after, watched)
+                while not wait([backward], 0.1).done:
+                    self._progress(1, 1)
+            except BaseException:
+                self._abandoned = True
+                raise
+        backward.result()
+
     def _go(
         self,
         start: int,
@@ -151,11 +165,13 @@ class _Repair:
         overlap = self._frames(_REJOINED_S)
 
         def has_rejoined(estimates: list[Estimate | None]) -> bool:
-            self._progress(len(estimates), len(frames))
+            if threading.get_ident() == self._thread:
+                self._progress(len(estimates), len(frames))
             if guidance and guidance.pointer and estimates == [None]:
                 raise InputError(f"Nobody was found at the mark in frame {self._first + start}. Mark them in another.")
             latest = range(len(estimates) - overlap, len(estimates))
-            return latest.start >= at_least and all(self._agrees(estimates[n], frames[n], watched) for n in latest)
+            agree = (self._agrees(estimates[n], frames[n], watched) for n in latest)
+            return self._abandoned or (latest.start >= at_least and all(agree))
 
         body, numbers = self._body, range(self._first + frames.start, self._first + frames.stop, step)
         person = ANYONE if pose is None else Person(None, body.lengths.tolist(), body.sizes.tolist())
@@ -166,7 +182,10 @@ class _Repair:
         rejoined = len(outcome.estimates) < len(frames)
         if outcome.search and pose is None and not rejoined:
             self._body = outcome.search.body
-        self._take(outcome.estimates, np.array(frames[: len(outcome.estimates)]), overlap * rejoined)
+        # A backward pass starts from a frame that is settled already, or that the forward one is settling.
+        skipped = int(step < 0)
+        if len(outcome.estimates) > skipped:
+            self._take(outcome.estimates, np.array(frames[: len(outcome.estimates)]), overlap * rejoined, skipped)
 
     def _agrees(self, estimate: Estimate | None, at: int, watched: Array) -> bool:
         old = self._pose(at)
@@ -178,7 +197,7 @@ class _Repair:
         near_mm = np.clip(1.5 * np.median(distances[~watched]), _REJOINED_MM, _ROUGHLY_REJOINED_MM)
         return bool(distances[watched].max() < near_mm)
 
-    def _take(self, estimates: list[Estimate | None], frames: Array, fading: int) -> None:
+    def _take(self, estimates: list[Estimate | None], frames: Array, fading: int, skipped: int) -> None:
         """The last `fading` frames go over to the old poses, so that there is no step."""
         gap = np.full((len(JOINTS), 3), np.nan)
         fitted = np.array([each.pose if each else gap for each in estimates])
@@ -190,6 +209,7 @@ class _Repair:
             poses[-fading:] += share * (self._joints[frames[-fading:]] - poses[-fading:])
         seen = np.isfinite(poses.sum(axis=(1, 2)))
         poses[seen] = with_lengths(poses[seen], self._body.lengths)
+        poses, frames, estimates = poses[skipped:], frames[skipped:], estimates[skipped:]
         self._joints[frames], self.changed[frames] = poses, True
         for frame, each in zip(frames, estimates, strict=True):
             self._names[frame], self._confidence[frame] = (each.action, each.confidence) if each else ("", 0)

@@ -1,4 +1,5 @@
-import { Input, MP4, UrlSource, type VideoSample, VideoSampleSink } from "mediabunny";
+import { CustomSource, Input, MP4, type VideoSample, VideoSampleSink } from "mediabunny";
+import { download } from "../data";
 
 /** Whoever is given one closes it. */
 export type Picture = VideoFrame | ImageBitmap;
@@ -15,8 +16,7 @@ const timeOf = (frame: number, fps: number) => (frame + 0.5) / fps;
 /** WebCodecs needs HTTPS or localhost; elsewhere a video element stands in. */
 export async function openFrames(url: string, fps: number): Promise<Frames> {
   if ("VideoDecoder" in window) {
-    const source = new UrlSource(url, { maxCacheSize: 16 * 2 ** 20 });
-    const track = await new Input({ source, formats: [MP4] }).getPrimaryVideoTrack();
+    const track = await new Input({ source: inSmallRanges(url), formats: [MP4] }).getPrimaryVideoTrack();
     if (track && (await track.canDecode())) return decodedFrames(new VideoSampleSink(track), fps);
   }
   const video = Object.assign(document.createElement("video"), { src: url, muted: true, preload: "auto" });
@@ -29,16 +29,41 @@ export async function openFrames(url: string, fps: number): Promise<Frames> {
   };
 }
 
+/** The library's own UrlSource reads half a megabyte for each seek, where a few frames are a tenth of that. */
+function inSmallRanges(url: string): CustomSource {
+  const range = (first: number, last: number) => download(url, { Range: `bytes=${first}-${last}` });
+  return new CustomSource({
+    prefetchProfile: "fileSystem",
+    getSize: async () => Number((await range(0, 0)).headers.get("Content-Range")?.split("/")[1]),
+    async read(start, end) {
+      const bytes = new Uint8Array(end - start);
+      // The server may send less than was asked for.
+      for (let filled = 0; filled < bytes.length; ) {
+        const part = new Uint8Array(await (await range(start + filled, end - 1)).arrayBuffer());
+        bytes.set(part, filled);
+        filled += part.length;
+      }
+      return bytes;
+    },
+  });
+}
+
 function decodedFrames(sink: VideoSampleSink, fps: number): Frames {
   let samples: AsyncGenerator<VideoSample, void> | null = null;
   let sample: VideoSample | null = null;
-  let reached = -1;
+  let reached = Number.NEGATIVE_INFINITY;
   return async (frame) => {
-    if (!samples || frame < reached || frame > reached + KEY_FRAME_INTERVAL) {
+    if (frame < reached || frame > reached + KEY_FRAME_INTERVAL) {
+      // A jump decodes no further than it must. Only going on from it reads ahead.
       await samples?.return();
-      [samples, reached] = [sink.samples(timeOf(frame, fps)), -1];
+      sample?.close();
+      [samples, sample, reached] = [null, await sink.getSample(timeOf(frame, fps)), frame];
+      if (sample && Math.round(sample.timestamp * fps) === frame) return sample.toVideoFrame();
+      reached = Number.NEGATIVE_INFINITY;
+      return null;
     }
     while (reached < frame) {
+      samples ??= sink.samples(timeOf(frame, fps));
       const { value } = await samples.next();
       if (!value) {
         samples = null;

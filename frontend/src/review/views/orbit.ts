@@ -1,11 +1,23 @@
 import * as THREE from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
+// Without a graphics card, smooth edges and a picture for every frame would take the time that the videos need.
+const SOFTWARE_PLAYING_INTERVAL_MS = 80;
+
+function hasGraphicsCard(): boolean {
+  const context = document.createElement("canvas").getContext("webgl2");
+  const driver = context?.getExtension("WEBGL_debug_renderer_info");
+  const name = driver && context?.getParameter(driver.UNMASKED_RENDERER_WEBGL);
+  return !/SwiftShader|llvmpipe|Basic Render/i.test(name ?? "");
+}
+
 /** A three.js scene that fills its container and can be turned. It is drawn only when something changes. */
 export class Orbit {
   readonly scene = new THREE.Scene();
   readonly eye = new THREE.PerspectiveCamera(35, 1, 50, 200_000);
-  private readonly renderer = new THREE.WebGLRenderer({ antialias: true, alpha: true });
+  private readonly isFast = hasGraphicsCard();
+  private readonly renderer = new THREE.WebGLRenderer({ antialias: this.isFast, alpha: true });
+  private renderedAt = 0;
   readonly canvas = this.renderer.domElement;
   private readonly controls = new OrbitControls(this.eye, this.canvas);
 
@@ -31,7 +43,12 @@ export class Orbit {
     this.controls.target.copy(target);
   }
 
+  isDueWhilePlaying(): boolean {
+    return this.isFast || performance.now() - this.renderedAt > SOFTWARE_PLAYING_INTERVAL_MS;
+  }
+
   render(): void {
+    this.renderedAt = performance.now();
     if (this.canvas.offsetParent) this.renderer.render(this.scene, this.eye);
   }
 }

@@ -12,7 +12,7 @@ const [ROD, BALL] = [new THREE.CylinderGeometry(1, 1, 1, 8, 1, true), new THREE.
 
 /** The orbiting view. `world` holds everything in the calibration's axes, and is turned so that up is three's Y. */
 export class Scene {
-  private readonly orbit: Orbit;
+  readonly orbit: Orbit;
   private readonly world = new THREE.Group();
   private readonly cameras = new THREE.Group();
   private readonly skeletons: Sticks[] = [];

@@ -69,7 +69,7 @@ class Watch:
             self._views,
             partial(_shots, frames=self._frames, cameras=len(self._views)),
             count=len(self._frames),
-            depth=_PICTURES_AHEAD // len(self._views),
+            depth=_PICTURES_AHEAD // len(self._views) if self._frames.step > 0 else 2,
         )
         self._reader = self._stack.enter_context(closing(reader))
         return self
