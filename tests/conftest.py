@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from posefold.demo.scene import render_demo
+from posefold.demo.scene import render_demo, render_depth_demo
 from posefold.formats.motion_files import read_motion
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -34,6 +34,13 @@ def walk(tmp_path_factory):
     """A rendered sequence of 72 frames. Tests must not change it."""
     folder = tmp_path_factory.mktemp("rendered") / "walk"
     render_demo(folder, frames=72)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def depth_walk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rendered") / "depth_walk"
+    render_depth_demo(folder, frames=60)
     return folder
 
 

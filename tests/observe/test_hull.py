@@ -77,7 +77,7 @@ def test_the_body_is_sized_to_a_stouter_person(pose):
     stout = replace(demo_body(), sizes=demo_body().sizes * [1, 1, 1, 1.3])
     hull, fit = hull_of(masks_of(pose, stout)), BodyFit(Body.average(stout.lengths))
     before = np.abs(fit.body.sizes - stout.sizes)[:, 3].mean()
-    fit.add(pose, hull)
+    fit.add(pose, hull.edges)
     assert np.abs(fit.body.sizes - stout.sizes)[:, 3].mean() < 0.5 * before
 
 

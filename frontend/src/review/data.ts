@@ -24,6 +24,7 @@ export interface ReviewData {
   sequence: string;
   user: string;
   canEdit: boolean;
+  isDepth: boolean;
   fps: number;
   frameCount: number;
   up: Triple;

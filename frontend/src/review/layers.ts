@@ -29,7 +29,7 @@ export interface Drawing {
 }
 
 export class Layers {
-  private readonly on = new Set((address.text("layers") ?? USUAL).split(","));
+  private readonly on: Set<string>;
   private readonly observed: Chunks<Observed[]>;
   private building = false;
 
@@ -39,6 +39,7 @@ export class Layers {
     private readonly redraw: () => void,
     private readonly fail: (error: unknown) => void,
   ) {
+    this.on = new Set((address.text("layers") ?? (data.isDepth ? `${USUAL},hull` : USUAL)).split(","));
     this.observed = new Chunks(HULL_FRAMES, (chunk) => this.fetchObserved(chunk), 40);
     for (const box of document.querySelectorAll<HTMLInputElement>("#layers input")) {
       box.checked = this.on.has(box.value);

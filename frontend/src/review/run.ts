@@ -17,6 +17,7 @@ export interface Summary {
   centre: Triple;
   floor: { up: Triple; height: number };
   actions: [name: string, frames: number][];
+  labels?: [first: number, last: number, action: string][];
   confidence: number[];
   errors: ByFrame | null;
   jointErrors: (number | null)[] | null;

@@ -11,9 +11,10 @@ const ACTION_COLOURS = ["#2f6f9f", "#8a5a1f", "#5a4a9f", "#2f7f6a", "#8f3f5f", "
 const LANES = {
   Frame: [0, 14],
   Action: [16, 15],
-  Confidence: [33, 22],
-  Error: [57, 32],
-  Annotations: [91, 16],
+  Labelled: [33, 15],
+  Confidence: [50, 20],
+  Error: [72, 28],
+  Annotations: [102, 15],
 } as const;
 type Lane = keyof typeof LANES;
 
@@ -63,7 +64,7 @@ export class Timeline {
     context.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(context, { font: "11px system-ui, sans-serif", textBaseline: "middle" });
     const { summary } = runs[0];
-    for (const lane of ["Action", "Confidence", "Error", "Annotations"] as const)
+    for (const lane of ["Action", "Labelled", "Confidence", "Error", "Annotations"] as const)
       this.bar(lane, 0, player.frameCount, "#0f1319");
     for (const [first, last] of summary.doubtful) this.bar("Confidence", first, last, "#ffc46b55");
     let first = summary.firstFrame;
@@ -71,6 +72,8 @@ export class Timeline {
       if (name) this.bar("Action", first, first + frames - 1, this.colourOf(name), name);
       first += frames;
     }
+    for (const [first, last, name] of summary.labels ?? [])
+      this.bar("Labelled", first, last, this.colourOf(name), name);
     this.curve("Confidence", runs[0], summary.confidence, 100, COLOURS.left);
     const most = runs.reduce(
       (top, run) => (run.summary.errors ?? []).reduce<number>((a, b) => Math.max(a, b ?? 0), top),
@@ -97,7 +100,7 @@ export class Timeline {
     const all = this.annotations();
     for (const each of all) {
       if (each.kind === "label")
-        this.bar("Annotations", each.data.first, each.data.last, this.colourOf(each.data.action), each.data.action);
+        this.bar("Labelled", each.data.first, each.data.last, this.colourOf(each.data.action), each.data.action);
       if (each.kind === "swap") this.bar("Annotations", each.data.first, each.data.last, `${COLOURS.mark}66`, "swap");
     }
     for (const each of all) {

@@ -41,12 +41,12 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
   const setRange = bindRange(player, commands, () => timeline.draw());
   const timeline = new Timeline(player, runs, () => store.all(), setRange);
   bindDoubts(player, run, commands);
-  const framing = bindFraming(views, player, commands, draw);
+  const framing = bindFraming(data, views, player, commands, draw);
   const layers = new Layers(data, runs, draw, fail);
   const tools = new Tools(data, views, run, player, store, commands, draw);
   const updateAnnotations = annotationPanels(data, run, player, store, commands);
   const panels = [runsPanel(data, runs), manifoldsPanel(run)];
-  if (data.canEdit) bindRetrack(data, store, commands);
+  if (data.canEdit && !data.isDepth) bindRetrack(data, store, commands);
 
   const fixtures = { floor: floorLines(run), capsules: run.summary.capsules };
   let scene: Scene | null = null;
@@ -89,7 +89,9 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
   // Starting WebGL can take longer than everything else, so the first picture does not wait for it.
   await new Promise((resolve) => new MutationObserver(resolve).observe(find("#counter"), { childList: true }));
   await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-  scene = withWebGl(() => new Scene(find("#scene"), data, new Vector3(...run.summary.centre), 7500, fixtures));
+  scene = withWebGl(
+    () => new Scene(find("#scene"), data, new Vector3(...run.summary.centre), data.isDepth ? 5500 : 7500, fixtures),
+  );
   draw();
 }
 
@@ -146,6 +148,7 @@ function bindDoubts(player: Player, run: Run, commands: Commands): void {
 
 /** Maximising a view, and following the person. */
 function bindFraming(
+  data: ReviewData,
   views: CameraView[],
   player: Player,
   commands: Commands,
@@ -154,7 +157,7 @@ function bindFraming(
   const state = { following: address.text("follow") === "1" };
   const tiles = new Map<string, HTMLElement>([
     ["3D", find("#scene")],
-    ...views.map((view) => [view.camera.name, view.element] as const),
+    ...views.map((view, n) => [data.isDepth && !n ? "depth" : view.camera.name, view.element] as const),
   ]);
   function maximise(name: string | null): void {
     for (const [own, tile] of tiles) {

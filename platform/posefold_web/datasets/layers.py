@@ -27,7 +27,7 @@ def make_layers(claim: Claim) -> None:
 
 def _background(view: View, kept: Path, claim: Claim) -> Background | None:
     """It is kept, since without an empty clip it takes a pass over the whole video."""
-    if view.masks:
+    if view.masks or view.depth:
         return None
     if not kept.is_file():
         claim.report(0, 1)

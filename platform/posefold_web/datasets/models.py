@@ -104,6 +104,7 @@ class Sequence(Binnable):
     hashes = models.JSONField(null=True)
     calibration = models.ForeignKey(Calibration, null=True, on_delete=models.PROTECT, related_name="sequences")
     camera_names = models.JSONField(default=list)
+    is_depth = models.BooleanField(default=False, help_text="Whether it is of one depth camera.")
     fps = models.FloatField(null=True)
     frame_count = models.PositiveIntegerField(null=True)
     has_reference = models.BooleanField(default=False, help_text="Whether a reference motion was uploaded with it.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
+from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.folders import visible_entries
 from posefold.formats.footage import IMAGE_SUFFIXES, open_footage
 from posefold.formats.layout import KINDS, Entry, camera_of, entries_in, find_reference
@@ -69,7 +70,7 @@ def _look_in(folder: Path, found: Found) -> None:
         elif path.is_dir() and path.name.casefold() in KINDS:
             found.entries += entries_in(path, path.name.casefold(), [])
         elif path.suffix.lower() in _VIDEO_SUFFIXES or (path.is_dir() and _holds_frames(path)):
-            found.entries.append(Entry("videos", camera_of(path, []), path))
+            found.entries.append(Entry("depth" if holds_depth(path) else "videos", camera_of(path, []), path))
         elif path.is_dir():
             _look_in(path, found)
 
@@ -139,7 +140,7 @@ def _try_to_open(entry: Entry) -> tuple[str, str]:
         if entry.kind == "keypoints":
             KeypointFiles.open(entry.path)
             return "OpenPose files", ""
-        footage = open_footage(entry.path)
+        footage = Depth.open(entry.path) if entry.kind == "depth" else open_footage(entry.path)
     except InputError as error:
         return "", str(explain(error))
     rate = f" at {footage.fps:.4g} a second" if footage.fps else ""

@@ -46,7 +46,7 @@ def save(
             sequence.warnings.append(f"The reference is left out. {explain(error)}")
     listed = [{"kind": entry.kind, "camera": entry.camera, "path": found.relative(entry.path)} for entry in entries]
     sequence.layout = {"entries": listed, "reference": found.reference}
-    sequence.fps, sequence.frame_count = opened.fps, opened.frame_count
+    sequence.fps, sequence.frame_count, sequence.is_depth = opened.fps, opened.frame_count, opened.is_depth
     sequence.camera_names = [camera.name for camera in opened.cameras]
     with transaction.atomic():
         if Sequence.objects.select_for_update().get(pk=sequence.pk).saved:

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from posefold.errors import InputError
+from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.footage import open_footage, size_within
 from posefold.formats.layout import KINDS
 from posefold_web.datasets import pairing
@@ -106,7 +107,7 @@ def thumbnail(request: TeamRequest, pk: UUID) -> HttpResponse:
         source = next((e.path for e in found.entries if found.relative(e.path) == request.GET["path"]), source)
     if not source.exists():
         raise Http404
-    footage = open_footage(source)
+    footage = Depth.open(source) if holds_depth(source) else open_footage(source)
     with closing(picture for picture in footage.frames(size_within(footage.size, _THUMBNAIL_PX))) as pictures:
         jpeg = cv2.imencode(".jpg", next(pictures))[1].tobytes()
     caching = "no-store" if sequence.is_draft else "private, max-age=86400"

@@ -1,7 +1,7 @@
 """The workers' job that prepares a sequence for the browser."""
 
 from posefold.errors import InputError
-from posefold.export.proxy import proxy_cameras, write_proxy
+from posefold.export.proxy import shown_views, write_proxy
 from posefold.rig.orientation import up_direction
 from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
@@ -12,13 +12,13 @@ def make_proxies(claim: Claim) -> None:
     """A video that breaks off keeps the frames before the damage, and costs the other cameras nothing."""
     sequence = Sequence.objects.get(pk=claim.job.subject)
     opened = sequence.open()
-    pinholes = proxy_cameras(opened)
-    counts = [0] * len(pinholes)
-    for index, (view, pinhole) in enumerate(zip(opened.views, pinholes, strict=True)):
+    shown = shown_views(opened)
+    counts = [0] * len(shown)
+    for index, (view, pinhole) in enumerate(shown):
 
         def report(done: int, total: int, before: int = index) -> None:
             counts[before] = done + 1
-            claim.report(before * total + done, len(pinholes) * total)
+            claim.report(before * total + done, len(shown) * total)
 
         try:
             write_proxy(claim.scratch / str(index), view, pinhole, opened.fps, report)
@@ -32,7 +32,7 @@ def make_proxies(claim: Claim) -> None:
             "rotation": camera.rotation.tolist(),
             "translation": camera.translation.tolist(),
         }
-        for camera in pinholes
+        for _, camera in shown
     ]
     with claim.finishing():
         sequence.proxy_file(0).parent.mkdir(exist_ok=True)

@@ -43,7 +43,7 @@ class RunForm(forms.Form):
 
     def __init__(self, sequence: Sequence, source: Run | None = None, data: Any = None, files: Any = None) -> None:
         self._cameras, team = sequence.camera_names, sequence.dataset.team
-        has_rig = sequence.calibration_id is not None and len(self._cameras) > 1
+        has_rig = sequence.is_depth or (sequence.calibration_id is not None and len(self._cameras) > 1)
         self._methods = {n: m for n, m in installed_methods().items() if has_rig or not issubclass(m, BodyMethod)}
         initial: dict[str, Any] = {"cameras": self._cameras, "actions": built_in_actions(), "cycles": BUILT_IN_CYCLES}
         initial |= {"method": next(iter(self._methods))} | (_as_in(source) if source else {})
@@ -61,7 +61,7 @@ class RunForm(forms.Form):
         self._offer("start_source", [(start.value, start.label) for start in starts])
         for name, method in self._methods.items():
             for parameter in method.model_fields:
-                self.fields[f"{name}.{parameter}"] = _parameter_field(method, parameter)
+                self.fields[f"{name}.{parameter}"] = _parameter_field(method, parameter, sequence.is_depth)
 
     def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         field = self.fields[name]
@@ -125,12 +125,12 @@ def _as_in(run: Run) -> dict[str, Any]:
     }
 
 
-def _parameter_field(method: type[Method], name: str) -> forms.Field:
+def _parameter_field(method: type[Method], name: str, is_depth: bool) -> forms.Field:
     """Values stay text, and an empty one means the preset's default. The method's class checks them."""
     field = method.model_fields[name]
     options: dict[str, Any] = {"label": name, "required": False, "help_text": field.description or ""}
-    default = parameter_text(field.default)
-    if (published := parameter_text(method.thesis_defaults().get(name, field.default))) != default:
+    default = parameter_text(method.defaults(depth=is_depth)[name])
+    if (published := parameter_text(method.defaults(depth=is_depth, thesis=True)[name])) != default:
         default += f" (thesis: {published})"
     if get_origin(field.annotation) is Literal or field.annotation is bool:
         values = [parameter_text(value) for value in get_args(field.annotation) or (True, False)]

@@ -63,9 +63,9 @@ class RunFilter(django_filters.FilterSet):
 def changed_parameters(run: Run) -> dict[str, str]:
     """Those that are not the method's defaults, or its preset's."""
     method = installed_methods().get(run.method)
-    usual = {name: field.default for name, field in method.model_fields.items()} if method else {}
-    if method and run.parameters.get("preset") == "thesis":
-        usual |= method.thesis_defaults()
+    usual = (
+        method.defaults(depth=run.sequence.is_depth, thesis=run.parameters.get("preset") == "thesis") if method else {}
+    )
     given = {} if run.method == IMPORTED else run.parameters
     changed = {
         name: parameter_text(value)

@@ -21,7 +21,7 @@ from posefold.body.kinematics import directions_of
 from posefold.body.proportions import height_of
 from posefold.body.shape import CAPSULE_ENDS, SPHERES
 from posefold.errors import InputError
-from posefold.formats.labels import labels_beside
+from posefold.formats.labels import Label, labels_beside
 from posefold.formats.motion_files import read_motion
 from posefold.formats.track import Track
 from posefold.manifolds.action import Action
@@ -37,7 +37,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
     """Returns the evaluation, which is empty without a reference."""
     folder.mkdir()
     joints, first = result.motion.joints, result.motion.first_frame
-    reference, report, problems = _scored(result, sequence)
+    reference, report, labels, problems = _scored(result, sequence)
     if report:
         (folder / EVALUATION_FILE).write_text(json.dumps(report))
     if result.trajectory:
@@ -67,6 +67,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         "centre": np.nanmedian(joints.reshape(-1, 3), axis=0).round().tolist(),
         "floor": {"up": up, "height": round(floor_mm)},
         "actions": [[name, len(list(frames))] for name, frames in groupby(result.actions)],
+        "labels": [[label.first, label.last, label.action.casefold()] for label in labels],
         "confidence": np.rint(100 * result.confidence).astype(int).tolist(),
         "errors": (report and [mm and round(mm, 1) for mm in report["by_frame_mm"]]) or None,
         "jointErrors": list(report["by_joint_mm"].values()) if report else None,
@@ -86,7 +87,7 @@ def _rounded(action: Action, node: str) -> list[list[float]]:
     return [[float(f"{value:.3g}") for value in point] for point in action.manifolds[node].curve[::2]]
 
 
-def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], list[str | None]]:
+def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], list[Label], list[str | None]]:
     """A fault in what a result is scored against must not cost the result."""
     poses, report, problems, labels = np.full_like(result.motion.joints, np.nan), {}, [], []
     if path := sequence.reference_file:
@@ -99,7 +100,7 @@ def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], l
             poses, report = reference.at(result.motion.times), evaluate(result, reference, labels=labels)
         except InputError as error:
             problems.append(explain(error))
-    return poses, report, problems
+    return poses, report, labels, problems
 
 
 def _on_manifolds(result: Track, whole: Array, actions: list[Action]) -> Array:

@@ -40,6 +40,7 @@ def review_data(runs: list[Run], membership: Membership) -> dict[str, Any]:
         "canEdit": membership.can_edit,
         "fps": sequence.fps,
         "frameCount": sequence.shown_frames,
+        "isDepth": sequence.is_depth,
         "up": proxies["up"],
         "joints": JOINTS,
         "bones": BONE_ENDS.tolist(),

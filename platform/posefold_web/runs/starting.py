@@ -67,7 +67,9 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
     if not range(sequence.frame_count or 0)[request.frames]:
         raise InputError(f"The sequence has {sequence.frame_count} frames, none in that range. Choose another.")
     cameras = _cameras(sequence, request.cameras)
-    method = method_for(request.method, len(cameras or sequence.camera_names), calibrated=bool(sequence.calibration_id))
+    is_depth = sequence.is_depth or (len(cameras) == 1 and sequence.open(cameras).is_depth)
+    count = len(cameras or sequence.camera_names)
+    method = method_for(request.method, count, calibrated=bool(sequence.calibration_id), depth=is_depth)
     if not isinstance(method, BodyMethod):
         request = replace(request, start_source=StartSource.FOUND)
     actions = _actions(sequence, request, method)
@@ -97,7 +99,7 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
                 action.save(run.action_file(name))
         priority, hull_jobs = (Priority.SWEEP, sweep.hull_jobs) if sweep else (Priority.USUAL, {})
         # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
-        stores_hulls = isinstance(method, HullMethod) and request.frames == slice(0, None)
+        stores_hulls = isinstance(method, HullMethod) and request.frames == slice(0, None) and not is_depth
         if stores_hulls and sequence not in hull_jobs:
             hull_jobs[sequence] = enqueue("hull", run.pk, priority)
         run.job = enqueue("track", run.pk, priority, after=hull_jobs[sequence] if stores_hulls else None)
@@ -112,7 +114,9 @@ def start_retrack(parent: Run, author: Any, corrections: list[dict[str, Any]]) -
         or not parent.sequence.calibration_id
         or len(parent.sequence.camera_names) < 2
     ):
-        raise InputError("Only a finished run that has measured the joints from calibrated cameras can be re-tracked.")
+        raise InputError(
+            "Only a finished run that has measured the joints from two calibrated cameras or more can be re-tracked."
+        )
     if all(each in (parent.corrections or []) for each in corrections):
         raise InputError("There is no new correction. Pin a joint, swap sides, or mark the person or a region first.")
     child = Run(

@@ -96,3 +96,11 @@ def nearest_gap(gaps: Array, segment: int) -> float:
     for capsule in range(1, CAPSULES):
         nearest = least(nearest, gaps[capsule, segment])
     return nearest
+
+
+@inner_kernel
+def has_moved(spheres: Array, before: Array, sphere: int) -> bool:
+    change = 0.0
+    for column in range(4):
+        change += abs(spheres[sphere, column] - before[sphere, column])
+    return change > 1e-6

@@ -17,8 +17,8 @@ class Canvas:
         pixels = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1)
         self.rays = camera.rays(pixels.reshape(-1, 2)).reshape(height, width, 3)
 
-    def draw(self, spheres: Array) -> tuple[Array, Array]:
-        """For each pixel, the index of the capsule that it shows, or -1, and the surface's normal there."""
+    def draw(self, spheres: Array) -> tuple[Array, Array, Array]:
+        """For each pixel: the index of the capsule that it shows, or -1; the surface's normal; and its distance."""
         centres = self.camera.project(spheres[:, :3])[CAPSULE_ENDS]
         depths = np.linalg.norm(spheres[:, :3] - self.camera.centre, axis=1)
         reach = (1.5 * self.camera.matrix[0, 0] * spheres[:, 3] / depths + 2)[CAPSULE_ENDS, None]
@@ -32,7 +32,7 @@ class Canvas:
 
 
 @kernel
-def _draw(rays: Array, centres: Array, radii: Array, boxes: Array) -> tuple[Array, Array]:
+def _draw(rays: Array, centres: Array, radii: Array, boxes: Array) -> tuple[Array, Array, Array]:
     """Each ray meets a capsule where it meets the capsule's sphere that is nearest to it."""
     shown = np.full(rays.shape[:2], -1, np.int8)
     normals = np.empty(rays.shape, np.float32)
@@ -53,4 +53,4 @@ def _draw(rays: Array, centres: Array, radii: Array, boxes: Array) -> tuple[Arra
                     if shown[y, x] < 0 or depth < depths[y, x]:
                         shown[y, x], depths[y, x] = capsule, depth
                         put(normals[y], x, unit(along(minus((0.0, 0.0, 0.0), centre), ray, depth)))
-    return shown, normals
+    return shown, normals, depths

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from posefold.arrays import Array
@@ -17,7 +18,8 @@ from posefold.geometry.rotations import normalised
 from posefold.manifolds.action import load_action
 from posefold.progress import Progress, ignore_progress
 
-_FPS = 60
+_FPS, DEPTH_FPS = 60, 30
+_SENSOR_RANGE_MM = 8000
 _SIZE = (640, 480)
 _ROOM_MM = 6000
 _TILE_MM = 600
@@ -59,7 +61,7 @@ def render_demo(
     def pictures(canvas: Canvas, room: Array, done: int) -> Iterator[Array]:
         for frame, pose in enumerate(motion.joints):
             progress(done + frame, frames * len(cameras))
-            shown, normals = canvas.draw(body.spheres(pose))
+            shown, normals, _ = canvas.draw(body.spheres(pose))
             on_body = np.nonzero(shown >= 0)
             picture = room.copy()
             picture[on_body] = _CAPSULE_BGR[shown[on_body]] * (0.72 + 0.28 * normals[on_body] @ _LIGHT)[:, None]
@@ -78,11 +80,34 @@ def render_demo(
         )
 
 
+def render_depth_demo(folder: Path, *, frames: int = 165, progress: Progress = ignore_progress) -> None:
+    """The same walk at 30 Hz, as a noisy depth camera without colour sees it."""
+    camera = Camera.looking_at(
+        "sensor", np.array([3700, 0, 1100]), np.array([0, 0, 900]), size=(512, 424), focal_px=365
+    )
+    body, canvas, rng = demo_body(), Canvas(camera), np.random.default_rng(0)
+    motion = round_a_circle(load_action("walk"), body, frames, DEPTH_FPS)
+    (folder / "depth" / camera.name).mkdir(parents=True, exist_ok=True)
+    (folder / "calibration.toml").write_text(calibration_toml([camera]), encoding="utf-8")
+    write_trc(folder / "truth.trc", motion)
+    room = _room_distances(canvas).min(axis=-1)
+    for frame, pose in enumerate(motion.joints):
+        progress(frame, frames)
+        shown, _, distances = canvas.draw(body.spheres(pose))
+        depth = np.where(shown >= 0, distances, room) * (canvas.rays @ camera.rotation[2])
+        depth = np.where(depth < _SENSOR_RANGE_MM, depth + rng.normal(size=depth.shape) * 6e-7 * depth**2, 0)
+        cv2.imencode(".png", depth.astype(np.uint16))[1].tofile(folder / "depth" / camera.name / f"{frame:04}.png")
+
+
+def _room_distances(canvas: Canvas) -> Array:
+    """Along each pixel's ray, to two walls and to the floor."""
+    limits = np.where(canvas.rays > 0, (_ROOM_MM, _ROOM_MM, np.inf), (-_ROOM_MM, -_ROOM_MM, 0))
+    return np.abs(limits - canvas.camera.centre) / (np.abs(canvas.rays) + 1e-9)
+
+
 def _empty_room(canvas: Canvas) -> Array:
     """A tiled floor between four plain walls."""
-    rays, centre = canvas.rays, canvas.camera.centre
-    limits = np.where(rays > 0, (_ROOM_MM, _ROOM_MM, np.inf), (-_ROOM_MM, -_ROOM_MM, 0))
-    distances = np.abs(limits - centre) / (np.abs(rays) + 1e-9)
+    rays, centre, distances = canvas.rays, canvas.camera.centre, _room_distances(canvas)
     surface = distances.argmin(axis=-1)
     points = centre + rays * distances.min(axis=-1, keepdims=True)
     tiles = np.floor(points[..., :2] / _TILE_MM).sum(axis=-1) % 2

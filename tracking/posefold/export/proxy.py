@@ -1,6 +1,7 @@
 """Videos for a browser: undistorted and upright, so that a pinhole camera overlays them exactly."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -20,6 +21,13 @@ def proxy_cameras(sequence: Sequence) -> list[Camera]:
     pinholes = [upright_pinhole(camera, up) for camera in sequence.cameras]
     sizes = (size_within(camera.known_size, _LONGEST_SIDE_PX) for camera in pinholes)
     return [c.resized((w + w % 2, h + h % 2)) for c, (w, h) in zip(pinholes, sizes, strict=True)]
+
+
+def shown_views(sequence: Sequence) -> list[tuple[View, Camera]]:
+    """With their proxies' cameras. A depth camera that has colour too is shown twice, depth first."""
+    views = list(zip(sequence.views, proxy_cameras(sequence), strict=True))
+    view, camera = views[0]
+    return [(replace(view, video=None), camera), *views] if view.depth and view.video else views
 
 
 def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress = ignore_progress) -> None:

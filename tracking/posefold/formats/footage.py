@@ -50,8 +50,12 @@ class Footage(Protocol):
         """At most `count` pictures, spread over the whole length."""
 
 
+def is_images(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES
+
+
 def open_footage(path: Path) -> Footage:
-    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+    if is_images(path):
         footage: Footage = Images.open(path)
     else:
         footage = Video.open(path)
@@ -81,7 +85,7 @@ class Images:
         )
         if not files:
             raise InputError(f"{path}: holds no images. Put one PNG or JPEG file for each frame in it.")
-        height, width = _read_image(files[0], grey=True).shape
+        height, width = read_image(files[0], cv2.IMREAD_GRAYSCALE).shape
         return cls(path, files, (width, height))
 
     @property
@@ -92,18 +96,21 @@ class Images:
         return (self._read(file, size, grey) for file in self.files[start:])
 
     def samples(self, size: Size, count: int) -> list[Array]:
-        return [self._read(file, size, False) for file in self.files[:: -(-len(self.files) // count)]]
+        return [self._read(file, size, False) for file in self.spread(count)]
+
+    def spread(self, count: int) -> list[Path]:
+        return self.files[:: -(-len(self.files) // count)]
 
     def _read(self, file: Path, size: Size, grey: bool) -> Array:
-        image = _read_image(file, grey=grey)
+        image = read_image(file, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
         if image.shape[1::-1] != self.size:
             raise InputError(f"{file}: its size differs from that of {self.files[0].name}. Give all frames one size.")
         return image if size == self.size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-def _read_image(file: Path, *, grey: bool) -> Array:
+def read_image(file: Path, mode: int) -> Array:
     try:
-        image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+        image = cv2.imdecode(np.fromfile(file, np.uint8), mode)
     except (OSError, cv2.error):
         image = None
     if image is None:

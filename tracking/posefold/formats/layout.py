@@ -5,9 +5,10 @@ from pathlib import Path
 
 from posefold.errors import InputError
 from posefold.formats.folders import visible_entries
+from posefold.formats.footage import IMAGE_SUFFIXES
 from posefold.formats.motion_files import MOTION_SUFFIXES
 
-KINDS = ("videos", "masks", "background", "keypoints")
+KINDS = ("videos", "masks", "background", "keypoints", "depth")
 _NOTE_SUFFIXES = {".txt", ".md", ".json", ".csv", ".xml", ".log", ".thm", ".srt"}
 
 
@@ -30,6 +31,8 @@ def find_entries(sequence: Path, cameras: list[str]) -> list[Entry]:
 
 def entries_in(folder: Path, kind: str, cameras: list[str]) -> list[Entry]:
     paths = [path for path in visible_entries(folder) if path.suffix.lower() not in _NOTE_SUFFIXES]
+    if kind == "depth" and len(paths) > 1 and all(path.suffix.lower() in IMAGE_SUFFIXES for path in paths):
+        return [Entry(kind, cameras[0] if len(cameras) == 1 else folder.name, folder)]  # the frames themselves
     return [Entry(kind, camera_of(path, cameras), path) for path in paths]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
+from posefold.formats.depth import Depth
 from posefold.formats.footage import Footage, open_footage
 from posefold.formats.layout import KINDS, Entry, find_calibration, find_entries
 from posefold.formats.openpose import KeypointFiles
@@ -20,24 +21,25 @@ _BLOCK_PX = 16
 
 @dataclass(frozen=True)
 class View:
-    """One camera, sized to its footage. It has a video, masks or both."""
+    """One camera, sized to its footage. It has some of a video, masks and depth."""
 
     camera: Camera
     video: Footage | None
     masks: Footage | None
     background: Footage | None
     keypoints: KeypointFiles | None = None
+    depth: Depth | None = None
 
     @property
     def footage(self) -> Footage:
-        """What a person would watch: the video, or else the masks."""
-        footage = self.video or self.masks
+        """What a person would watch: the video, or else the depth or the masks."""
+        footage = self.video or self.depth or self.masks
         assert footage is not None
         return footage
 
     @property
     def streams(self) -> list[Footage]:
-        return [footage for footage in (self.video, self.masks) if footage]
+        return [footage for footage in (self.video, self.masks, self.depth) if footage]
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Sequence:
     @property
     def cameras(self) -> list[Camera]:
         return [view.camera for view in self.views]
+
+    @property
+    def is_depth(self) -> bool:
+        """Whether it is of one depth camera."""
+        return self.views[0].depth is not None
 
     @property
     def frame_count(self) -> int:
@@ -78,12 +85,12 @@ def assemble(
 ) -> Sequence:
     """Of entries that are paired already, wherever they lie. `rig` is empty without a calibration."""
     calibrated = {camera.name.casefold(): camera for camera in rig}
-    videos, masks, backgrounds, keypoints = (_by_camera(entries, kind) for kind in KINDS)
-    filmed = videos | masks
+    videos, masks, backgrounds, keypoints, depths = (_by_camera(entries, kind) for kind in KINDS)
+    filmed = videos | masks | depths
     known = ", ".join(camera.name for camera in calibrated.values())
     if not filmed:
         each = f"each camera ({known})" if known else "each camera"
-        raise InputError(f"{path}: has no footage. Put a file for {each} in videos/ or masks/.")
+        raise InputError(f"{path}: has no footage. Put a file for {each} in videos/, masks/ or depth/.")
     for name in cameras:
         if name.casefold() not in filmed:
             raise InputError(f"{path}: has no footage for a camera named {name}. Choose from {', '.join(filmed)}.")
@@ -96,6 +103,14 @@ def assemble(
         raise InputError(f"{path}: has {len(chosen)} cameras, over the limit of {MOST_CAMERAS}. Choose fewer.")
 
     warnings: list[str] = []
+    depths = _lone_depth(
+        path, {name: depths[name] for name in chosen & depths.keys()}, chosen, videos | masks, warnings
+    )
+    if depths and not rig:
+        raise InputError(
+            f"{path}: has depth but no intrinsics, without which a pixel is no point in space. Add a calibration.toml "
+            "with the depth camera's name, size and matrix."
+        )
     views, spelled = [], {entry.camera.casefold(): entry.camera for entry in entries}
     for name in calibrated or filmed:
         if name in chosen:
@@ -103,8 +118,9 @@ def assemble(
                 open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds)
             )
             ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
+            depth = Depth.open(depths[name]) if name in depths else None
             camera = calibrated.get(name) or _stand_in_camera(spelled[name], video or mask)
-            views.append(_sized_view(View(camera, video, mask, background, ready), warnings))
+            views.append(_sized_view(View(camera, video, mask, background, ready, depth), warnings))
         elif not cameras:
             warnings.append(f"Camera {calibrated[name].name} is calibrated but has no footage, and is left out.")
     unused = [camera for name, camera in calibrated.items() if name not in chosen]
@@ -127,6 +143,18 @@ def _by_camera(entries: list[Entry], kind: str) -> dict[str, Path]:
     return found
 
 
+def _lone_depth(
+    path: Path, depths: dict[str, Path], chosen: set[str], pictured: Collection[str], warnings: list[str]
+) -> dict[str, Path]:
+    """Several cameras are tracked by their pictures."""
+    if not depths or len(chosen) == 1:
+        return depths
+    if not chosen.issubset(pictured):
+        raise InputError(f"{path}: depth is tracked from one camera alone. Choose one of {', '.join(sorted(depths))}.")
+    warnings.append("With several cameras the videos are tracked, and the depth is not used. Choose one to use it.")
+    return {}
+
+
 def _stand_in_camera(name: str, footage: Footage | None) -> Camera:
     """A level pinhole with an ordinary lens."""
     assert footage is not None
@@ -136,11 +164,15 @@ def _stand_in_camera(name: str, footage: Footage | None) -> Camera:
 def _sized_view(view: View, warnings: list[str]) -> View:
     camera, footage = view.camera, view.footage
     size = footage.size
-    for other in (view.masks, view.background):
+    for other in (view.masks, view.background, view.depth):
         if other and not _same_shape(other.size, size):
             raise InputError(
                 f"{other.path}: is {_show(other.size)} but {footage.path.name} is {_show(size)}. "
-                "Record both with the same camera settings."
+                + (
+                    "Register the colour to the depth."
+                    if other is view.depth
+                    else "Record both with the same settings."
+                )
             )
     if camera.size is None:
         if np.abs(camera.matrix[:2, 2] / size - 0.5).max() > 0.2:

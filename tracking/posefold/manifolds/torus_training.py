@@ -116,5 +116,5 @@ class _Studio:
         return poses_at(self._cycle, point[1:])[0] @ rotation_about(np.eye(3)[2], 2 * np.pi * point[0]).T
 
     def _mask(self, elevation: int, body: Body, pose: Array) -> Array:
-        shown, _ = self._canvases[elevation].draw(body.spheres(pose))
+        shown, *_ = self._canvases[elevation].draw(body.spheres(pose))
         return np.uint8(255) * (shown >= 0)

@@ -17,7 +17,6 @@ from posefold.body.shape import (
     bent,
     place_spheres,
 )
-from posefold.observe.hull import Hull
 
 # Neighbouring edges err together, so each counts for less than its own error suggests.
 _EDGE_NOISE_MM = 20.0
@@ -33,8 +32,8 @@ class BodyFit:
         self.body = body
         self._information = np.diag(SIZE_SPREAD[_FREE_INDEX] ** -2.0)
 
-    def add(self, pose: Array, hull: Hull, *, weight: float = 1.0) -> None:
-        segments = pack_segments(hull.edges)
+    def add(self, pose: Array, edges: Array, *, weight: float = 1.0) -> None:
+        segments = pack_segments(edges)
         before = self.body.sizes[_FREE_INDEX]
         sizes = self.body.sizes.copy()
         for _ in range(_STEPS):

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array, inner_kernel, kernel, single
-from posefold.body.contact import capsule_gaps, nearest_gap, pack_segments
+from posefold.body.contact import capsule_gaps, has_moved, nearest_gap, pack_segments
 from posefold.body.kinematics import BONES, HIPS, SHOULDERS, SPINE
 from posefold.body.shape import CAPSULE_ENDS, CAPSULE_PART, CAPSULES, SPHERES, Body, place_spheres
 from posefold.geometry.vectors import clamp, minus, perpendiculars, row, unit
@@ -84,7 +84,7 @@ def _scores(poses: Array, sizes: Array, segments: Array, cones: Cones, memory: _
         count = 0
         for capsule in range(CAPSULES):
             first, second = CAPSULE_ENDS[capsule, 0], CAPSULE_ENDS[capsule, 1]
-            if _moved(spheres, memory.spheres, first) or _moved(spheres, memory.spheres, second):
+            if has_moved(spheres, memory.spheres, first) or has_moved(spheres, memory.spheres, second):
                 capsule_gaps(segments, spheres, first, second, memory.gaps[capsule])
                 _fill_with_points(spheres, first, second, points, count * _POINTS)
                 moved[count] = capsule
@@ -93,14 +93,6 @@ def _scores(poses: Array, sizes: Array, segments: Array, cones: Cones, memory: _
         overlap = _overlap(memory, unexplained)
         scores[n] = (1 - contact_weight) * overlap + contact_weight * _contact(memory.gaps)
     return scores
-
-
-@inner_kernel
-def _moved(spheres: Array, before: Array, sphere: int) -> bool:
-    change = 0.0
-    for column in range(4):
-        change += abs(spheres[sphere, column] - before[sphere, column])
-    return change > 1e-6
 
 
 @inner_kernel

@@ -19,10 +19,12 @@ from posefold.body.skeleton import (
     bone_lengths,
 )
 from posefold.formats.openpose import KeypointFiles
+from posefold.formats.sequence import View
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.observe import blazepose
 from posefold.observe.blazepose import Mask, Square
+from posefold.observe.stream import working_camera
 
 ARMS, LEGS = slice(LEFT_SHOULDER, LEFT_HIP), slice(LEFT_HIP, None)
 _FURTHEST_READY_PERSON_MM = 500
@@ -135,3 +137,10 @@ class ReadyKeypoints:
     def sight(self, frame: int, picture: Array, pose: Array) -> Sighting | None:
         nearest = min(self._sightings(frame), key=lambda sighting: sighting.mean_miss(pose), default=None)
         return nearest if nearest and nearest.mean_miss(pose) < _FURTHEST_READY_PERSON_MM else None
+
+
+def keypoint_source(view: View) -> KeypointSource | None:
+    """The network's takes pictures at the view's working size."""
+    if view.keypoints:
+        return ReadyKeypoints(view.camera, view.keypoints)
+    return NetworkKeypoints(working_camera(view)) if view.video else None

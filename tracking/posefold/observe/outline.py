@@ -53,16 +53,9 @@ class OutlineFinder:
         else:
             assert picture is not None
             mask, doubt = self._subtract(picture, box, discs, px_per_mm, network_mask)
-        contours = [] if mask is None else clean_contours(mask)
-        if mask is None or not contours:
+        if mask is None:
             return NO_OUTLINE
-        ends = np.cumsum([len(contour) for contour in contours])
-        doubt = np.zeros_like(mask) if doubt is None else doubt
-        pixels, inwards = _sample(np.concatenate(contours)[:, 0], ends, self._spacing_mm * px_per_mm, doubt)
-        if not len(pixels):
-            return NO_OUTLINE
-        pixels += (left, top)
-        return _packed(camera.centre, camera.rays(pixels), inwards @ camera.rotation[:2], depth)
+        return outline_rays(camera, mask, doubt, (left, top), self._spacing_mm * px_per_mm, depth)
 
     def _subtract(
         self, picture: Array, box: Box, discs: Array, px_per_mm: float, network_mask: Mask | None
@@ -95,6 +88,21 @@ class OutlineFinder:
             self._agreement += 0.5 * (shared - self._agreement)
             return (believed if self._agreement < _LEAST_AGREEMENT else mask), None
         return mask, None if unknown is None else cv2.dilate(unknown, np.ones((5, 5), np.uint8))
+
+
+def outline_rays(
+    camera: Camera, mask: Array, doubt: Array | None, corner: tuple[int, int], spacing_px: float, depth_mm: float
+) -> Array:
+    """Of a mask that is a crop from `corner`, packed for `match_rays`."""
+    contours = clean_contours(mask)
+    if not contours:
+        return NO_OUTLINE
+    ends = np.cumsum([len(contour) for contour in contours])
+    doubt = np.zeros_like(mask) if doubt is None else doubt
+    pixels, inwards = _sample(np.concatenate(contours)[:, 0], ends, spacing_px, doubt)
+    if not len(pixels):
+        return NO_OUTLINE
+    return _packed(camera.centre, camera.rays(pixels + corner), inwards @ camera.rotation[:2], depth_mm)
 
 
 def _drawn(shape: tuple[int, ...], discs: Array, margin_px: float) -> Array:

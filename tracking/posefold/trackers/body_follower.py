@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -24,14 +24,16 @@ from posefold.formats.motion_files import read_start_pose
 from posefold.formats.sequence import Sequence
 from posefold.formats.track import Track
 from posefold.manifolds.action import Action, load_action
-from posefold.observe.hull import Hull
+from posefold.manifolds.naming import name_actions
 from posefold.observe.hull_store import HullStore
+from posefold.observe.scan import scans
 from posefold.observe.stream import hulls
 from posefold.progress import Progress
 from posefold.trackers.action_choice import default_actions
 from posefold.trackers.auto.follower import SIZING_S, follow_person
+from posefold.trackers.depth.follower import follow_in_depth
 from posefold.trackers.fitted_body import body_record
-from posefold.trackers.hull_follower import follow_hulls
+from posefold.trackers.hull_follower import Observation, follow_hulls
 from posefold.trackers.method import BodyMethod, HullMethod
 from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import Estimate, Outcome, StartElsewhere
@@ -62,7 +64,7 @@ def follow_body(
     skipped = 0
     try:
         if isinstance(method, Auto):
-            outcome = follow_person(sequence, method, actions, pose, person, _open_ended(frames), report)
+            outcome = _auto_for(sequence)(sequence, method, actions, pose, person, _open_ended(frames), report)
         else:
             assert isinstance(method, HullMethod)
             skipped, pose = (0, pose) if pose is not None else _own_start(sequence, person, frames, progress)
@@ -75,8 +77,15 @@ def follow_body(
     if not any(outcome.estimates):
         raise _nobody(sequence, person)
     result = _as_track(outcome, sequence, method, frames.start)
+    if sequence.is_depth and isinstance(method, Auto):
+        # From one side, an action's pose often fits the scan badly although the action is right.
+        result = replace(result, actions=name_actions(result.motion, actions))
     observing = perf_counter() - started - sum(outcome.ledger.seconds.values())
     return replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
+
+
+def _auto_for(sequence: Sequence) -> Callable[..., Outcome]:
+    return follow_in_depth if sequence.is_depth else follow_person
 
 
 def _open_ended(frames: slice) -> range:
@@ -84,7 +93,9 @@ def _open_ended(frames: slice) -> range:
     return range(frames.start, frames.stop or sys.maxsize)
 
 
-def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: bool) -> Generator[Hull | None]:
+def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: bool) -> Generator[Observation | None]:
+    if sequence.is_depth:
+        return scans(sequence.views[0], start=frames.start, stop=frames.stop, colour=colour)
     if cache and (store := HullStore(cache, sequence)).is_built:
         return store.read(frames.start, frames.stop)
     return hulls(sequence, start=frames.start, stop=frames.stop, colour=colour)
@@ -112,8 +123,8 @@ def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Prog
         latest = estimates[-round(SIZING_S * sequence.fps) - 1 :]
         return len(estimates) > len(latest) and all(latest)
 
-    method = Auto()
-    outcome = follow_person(
+    method = Auto().on_depth() if sequence.is_depth else Auto()
+    outcome = _auto_for(sequence)(
         sequence,
         method,
         [load_action(name) for name in default_actions(method)],
@@ -130,6 +141,11 @@ def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Prog
 
 def _nobody(sequence: Sequence, person: Person) -> InputError:
     tall = f" about {person.height_mm:.0f} mm tall" if person.height_mm else ""
+    if sequence.is_depth:
+        return InputError(
+            f"{sequence.path}: nothing of a person's size was found in the depth. Check that its unit is millimetres, "
+            "that the focal length is the depth camera's, and that a whole person stands clear of the walls."
+        )
     return InputError(
         f"{sequence.path}: nobody{tall} was found in two cameras at once. Check that the calibration belongs to "
         "these videos, and that a whole person is in view. A clip of the empty scene in background/ helps."

@@ -1,4 +1,4 @@
-"""Following one person from hull to hull with a method's stages."""
+"""Following one person with a method's stages, from hull to hull or from one depth scan to the next."""
 
 from collections.abc import Iterable
 
@@ -15,6 +15,8 @@ from posefold.observe.body_fit import BodyFit
 from posefold.observe.colour_score import ColourScore, LimbHues
 from posefold.observe.hull import Hull
 from posefold.observe.hull_score import HullScore
+from posefold.observe.scan import Scan
+from posefold.observe.scan_score import ScanScore
 from posefold.observe.score import Mixed, Score
 from posefold.trackers.method import HullMethod
 from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report, StartElsewhere
@@ -27,10 +29,11 @@ _SIZING_WEIGHT = 0.15
 # A body must be surely on the person to start. In doubt, fresh starts are tried; under the least, it is lost.
 _LEAST_PRESENCE = 0.15
 _RETRY_FRAMES = 15
+Observation = Hull | Scan
 
 
 def follow_hulls(
-    hulls: Iterable[Hull | None],
+    hulls: Iterable[Observation | None],
     method: HullMethod,
     actions: list[Action],
     start_pose: Array,
@@ -62,13 +65,13 @@ class _Follower:
         actions: list[Action],
         start_pose: Array,
         body: Body,
-        hull: Hull,
+        hull: Observation,
         fps: float,
         seed: int,
         ledger: Ledger,
     ) -> None:
         self._method, self._stages, self._ledger = method, method.stages(), ledger
-        self._fit = BodyFit(body)
+        self._fit, self._first = BodyFit(body), hull
         self._start_pose = pose = with_lengths(start_pose[None], self._fit.body.lengths)[0]
         self._frame = self._next_retry = 0
         self._hues: LimbHues | None = None
@@ -78,7 +81,8 @@ class _Follower:
     @property
     def cues(self) -> list[str]:
         """Those in use: colour switches itself off where the limbs have none."""
-        return ["silhouette", "colour"] if self._hues else ["silhouette"]
+        has_depth = isinstance(self._first, Scan) and "depth" in self._method.cues
+        return ["silhouette", *["colour"] * bool(self._hues), *["depth"] * has_depth]
 
     def estimate(self) -> Estimate:
         search = self.search
@@ -87,7 +91,7 @@ class _Follower:
             search.pose, search.action.name if named else OTHER_ACTION, search.score.total(search.pose[None])[0]
         )
 
-    def begin(self, hull: Hull) -> bool:
+    def begin(self, hull: Observation) -> bool:
         """Size the body on the start pose's own frame. False if the pose is not where the person is."""
         if presence(self.search) < SURE_PRESENCE:
             return False
@@ -100,7 +104,7 @@ class _Follower:
             self.search.adopt(self._start_pose)
         return True
 
-    def step(self, hull: Hull, *, after_gap: bool) -> bool:
+    def step(self, hull: Observation, *, after_gap: bool) -> bool:
         """Bring `search.pose` to the next frame. False if no person fits the hull."""
         search = self.search
         self._look_at(hull)
@@ -118,7 +122,7 @@ class _Follower:
             self._resize(hull, _SIZING_WEIGHT)
         return True
 
-    def _look_at(self, hull: Hull) -> None:
+    def _look_at(self, hull: Observation) -> None:
         self.search.score, self.search.penalty = self._score(hull), None
         self.search.adopt(self.search.past[-1])
 
@@ -126,15 +130,20 @@ class _Follower:
         for stage in self._stages:
             self._ledger.run(stage, self.search)
 
-    def _score(self, hull: Hull) -> Score:
+    def _score(self, hull: Observation) -> Score:
         method, body = self._method, self._fit.body
-        shape = HullScore(hull, body, contact_weight=method.contact_weight)
+        shape: Score
+        if isinstance(hull, Scan):
+            depth_weight = method.depth_weight * ("depth" in method.cues)
+            shape = ScanScore(hull, body, contact_weight=method.contact_weight, depth_weight=depth_weight)
+        else:
+            shape = HullScore(hull, body, contact_weight=method.contact_weight)
         if self._hues is None or not len(hull.surface.points):
             return shape
         return Mixed(
             shape, ColourScore(hull.surface, body, self._hues, tolerance=method.hue_tolerance), method.colour_weight
         )
 
-    def _resize(self, hull: Hull, weight: float) -> None:
-        self._fit.add(self.search.pose, hull, weight=weight)
+    def _resize(self, hull: Observation, weight: float) -> None:
+        self._fit.add(self.search.pose, hull.edges, weight=weight)
         self.search.body = self._fit.body

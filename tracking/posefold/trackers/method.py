@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections import ChainMap
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -22,32 +22,52 @@ Several = Annotated[
     BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
     Field(min_length=1),
 ]
-Cues = Annotated[Several[Literal["silhouette", "colour"]], Field(description="silhouette, or silhouette,colour.")]
+Cues = Annotated[
+    Several[Literal["silhouette", "colour", "depth"]], Field(description="silhouette, with colour or depth if wanted.")
+]
 
 
 class Method(BaseModel):
     """A method's parameters.
 
     The fields are the one source of the command's options and the web form. The first line of a subclass's docstring
-    describes it to users. Its `thesis_settings` add to those of its bases.
+    describes it to users. Its `thesis_settings` add to those of its bases, and so do its `depth_settings`, which are
+    its defaults on a depth camera.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     name: ClassVar[str]
     uses_actions: ClassVar[Literal["none", "one", "several", "cycles"]] = "one"
     thesis_settings: ClassVar[dict[str, Any]] = {}
+    depth_settings: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or cls.name).strip().splitlines()[0]
 
     @classmethod
-    def thesis_defaults(cls) -> dict[str, Any]:
-        return dict(ChainMap(*(vars(base).get("thesis_settings", {}) for base in cls.__mro__)))
+    def defaults(cls, *, depth: bool = False, thesis: bool = False) -> dict[str, Any]:
+        usual = {name: field.default for name, field in cls.model_fields.items()}
+        return (
+            usual
+            | (cls._settings("depth_settings") if depth else {})
+            | (cls._settings("thesis_settings") if thesis else {})
+        )
+
+    @classmethod
+    def _settings(cls, name: str) -> dict[str, Any]:
+        return dict(ChainMap(*(vars(base).get(name, {}) for base in cls.__mro__)))
+
+    def on_depth(self) -> Self:
+        """With the defaults for a depth camera, where nothing else was asked for."""
+        asked = self.model_dump(include=self.model_fields_set)
+        return type(self)(**self._settings("depth_settings") | asked)
 
 
 class BodyMethod(Method):
-    """A method that measures the body's joints in the room, by stages. It needs two calibrated cameras."""
+    """A method that measures the body's joints in the room, by stages. It needs two calibrated cameras, or depth."""
+
+    depth_settings = {"momentum": 0.4}
 
     momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
     smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
@@ -58,31 +78,34 @@ class BodyMethod(Method):
 
 
 class HullMethod(BodyMethod):
-    """A method whose stages search the visual hull."""
+    """A method whose stages search the visual hull, or a depth camera's scan."""
 
     thesis_settings = {
-        "cues": ("silhouette", "colour"),
+        "cues": ("silhouette", "colour", "depth"),
         "contact_weight": 0,
         "colour_weight": 0.5,
         "hue_tolerance": 0.2,
         "momentum": 0,
         "smoothing_s": 0,
+        "depth_weight": 0.5,
     }
+    depth_settings = {"contact_weight": 0.4}
 
     preset: Literal["posefold", "thesis"] = Field(
         "posefold", description="With thesis, the published settings are the defaults, without Posefold's additions."
     )
-    cues: Cues = ("silhouette",)
+    cues: Cues = ("silhouette", "depth")
     contact_weight: float = Field(
         0.85, ge=0, le=1, description="Share of the silhouettes' score for touching the hull's edges, not overlap."
     )
+    depth_weight: float = Field(0.7, ge=0, le=1, description="Share of a depth camera's score for depth, not area.")
     colour_weight: float = Field(0.04, ge=0, lt=1, description="Share of the score for colour, if it is a cue.")
     hue_tolerance: float = Field(0.12, ge=0, le=0.5, description="a: hues within this share of a turn are alike.")
 
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return cls.thesis_defaults() | given if given.get("preset") == "thesis" else given
+        return cls._settings("thesis_settings") | given if given.get("preset") == "thesis" else given
 
     @field_validator("cues")
     @classmethod
@@ -96,8 +119,8 @@ class HullMethod(BodyMethod):
         from posefold.trackers.free_search import PlaceBody
         from posefold.trackers.prediction import Extrapolate
 
-        # Without momentum, the whole of each step is left to be found.
-        return [Extrapolate(self.momentum), PlaceBody(probes_mm if self.momentum else (40, 20, 10))]
+        # With little momentum, most of each step is left to be found.
+        return [Extrapolate(self.momentum), PlaceBody(probes_mm if self.momentum > 0.5 else (40, 20, 10))]
 
 
 @cache

@@ -23,7 +23,7 @@ _LOWER_LEVELS = {2: (5, 3), 3: (5, 6), 4: (3, 6)}
 _WHOLE_BODY_REACH = 18
 # Where no free stage follows, nothing else will mend the body's place.
 _ONLY_PLACING_MM = (30, 15)
-_S1_ALONE = {"cues": ("silhouette",)}
+_S1_ALONE = {"cues": ("silhouette", "depth")}
 
 
 class _OnManifolds(HullMethod):
@@ -55,6 +55,7 @@ class _OnManifolds(HullMethod):
 
 class _WithFreeLimbs(HullMethod):
     thesis_settings = {"free_trunk": False, "probes_mm": (36, 18, 9)}
+    depth_settings = {"probes_mm": (70, 40, 25, 12)}
 
     threshold: float = Field(1.0, ge=0, le=1, description="T: a part that scores over this is not searched further.")
     probes_mm: Several[Annotated[float, Field(gt=0, le=500)]] = Field(
@@ -126,8 +127,9 @@ class HmsMa(Hms):
     name = "hms-ma"
     uses_actions = "several"
     thesis_settings = {"likeness_weight": 0}
+    depth_settings = {"memory": 2}
 
-    cues: Cues = ("silhouette", "colour")
+    cues: Cues = ("silhouette", "colour", "depth")
     memory: int = Field(10, ge=1, le=1000, description="ξ: frames over which each action's score is averaged.")
     likeness_weight: float = Field(
         0.12, ge=0, le=100, description="Weight of an action's angle from the tracked limbs."
@@ -200,11 +202,13 @@ class Auto(BodyMethod):
 
     name = "auto"
     uses_actions = "several"
+    depth_settings = {"keypoint_rate": 10, "memory": 6}
 
-    cues: Several[Literal["silhouette", "colour", "keypoints"]] = Field(
-        ("silhouette", "colour", "keypoints"), description="Some of silhouette, colour and, for auto, keypoints."
+    cues: Several[Literal["silhouette", "colour", "depth", "keypoints"]] = Field(
+        ("silhouette", "colour", "depth", "keypoints"), description="Some of silhouette, colour, depth and keypoints."
     )
     keypoint_rate: float = Field(8, ge=0, le=2000, description="Network calls a second while the fit is sure.")
+    memory: int = Field(15, ge=1, le=1000, description="ξ: frames over which each action's score is averaged.")
     manifolds: bool = Field(True, description="Let the action guide the limbs.")
 
     @field_validator("cues")
@@ -219,7 +223,7 @@ class Auto(BodyMethod):
         from posefold.trackers.manifold_search import SearchLevel
         from posefold.trackers.prediction import FollowStyle
 
-        naming = SelectAction(15, likeness_weight=0.2, other_radians=radians(25), every=3)
+        naming = SelectAction(self.memory, likeness_weight=0.2, other_radians=radians(25), every=-(-self.memory // 5))
         return [naming, FollowStyle(0.003), SearchLevel(3, samples=3, spacing=6)] if self.manifolds else [naming]
 
 
@@ -234,14 +238,16 @@ class TorusMethod(Method):
     smooth: bool = Field(True, description="Let later frames correct earlier ones.")
 
 
-def method_for(asked: Method, cameras: int, *, calibrated: bool) -> Method:
+def method_for(asked: Method, cameras: int, *, calibrated: bool, depth: bool) -> Method:
     """The method that runs on such a rig."""
+    if depth:
+        return asked.on_depth()
     if not isinstance(asked, BodyMethod) or (calibrated and cameras > 1):
         return asked
     if cameras == 1 and isinstance(asked, Auto):
         return TorusMethod()
     if cameras == 1:
-        raise InputError(f"Method {asked.name} needs two calibrated cameras or more. With one, use auto or torus.")
+        raise InputError(f"Method {asked.name} needs two calibrated cameras, or depth. With one, use auto or torus.")
     raise InputError(
         f"The sequence has no calibration, which method {asked.name} needs. Add a calibration.toml or a calibration/ "
         "folder, or use the method torus for the phase of a walk or a jog."

@@ -33,14 +33,15 @@ def track(
 ) -> Track:
     """Follow one person. Frames without them are gaps. Without a `start_pose`, every method starts as `auto` does.
 
-    With one camera, `auto` is the torus, on those of the actions that are cycles.
+    With one camera and no depth, `auto` is the torus, on those of the actions that are cycles.
     Hulls that are stored in `hull_cache` are used; otherwise they are built on the way, with the same result.
     """
     if person.height_mm is not None and not HEIGHT_RANGE_MM[0] <= person.height_mm <= HEIGHT_RANGE_MM[1]:
         raise InputError(f"{person.height_mm:g} mm is not a person's height. Give it in millimetres, as in 1750.")
-    asked, method = method, method_for(method, len(sequence.views), calibrated=sequence.calibrated)
+    asked = method
+    method = method_for(asked, len(sequence.views), calibrated=sequence.calibrated, depth=sequence.is_depth)
     actions = actions or [load_action(name) for name in default_actions(method)]
-    if method is not asked:
+    if method.name != asked.name:
         actions = [action for action in actions if action.cyclic] or actions
     check_actions(method, [action.name for action in actions])
     frames = slice(frames.start or 0, frames.stop)

@@ -38,7 +38,7 @@ export class Tools {
     commands: Commands,
     private readonly redraw: () => void,
   ) {
-    if (!data.canEdit) return;
+    if (!data.canEdit || data.isDepth) return;
     commands.add("J", "Drag joints", () => this.choose("joints"), "#tool-joints");
     commands.add("P", "Click the person to follow", () => this.choose("person"), "#tool-person");
     commands.add("X", "Mark a region to ignore", () => this.choose("ignore"), "#tool-ignore");

@@ -23,7 +23,7 @@ export class Scene {
   );
   private readonly hull = new THREE.Points(
     new THREE.BufferGeometry(),
-    new THREE.PointsMaterial({ size: 110, vertexColors: true }),
+    new THREE.PointsMaterial({ vertexColors: true }),
   );
 
   constructor(
@@ -36,6 +36,7 @@ export class Scene {
     this.world.quaternion.setFromUnitVectors(new THREE.Vector3(...data.up), Y);
     const target = centre.clone().applyQuaternion(this.world.quaternion);
     this.orbit = new Orbit(container, target, new THREE.Vector3(0.5, 0.3, 0.8).multiplyScalar(distanceMm));
+    this.hull.material.size = data.isDepth ? 45 : 110;
     const skin = new THREE.MeshLambertMaterial({ color: "#aab4cc", transparent: true, opacity: 0.6 });
     this.body = new Sticks(capsules, Math.max(...capsules.flat()) + 1, skin);
     for (const camera of data.cameras) this.cameras.add(cameraMarker(new Pinhole(camera)));

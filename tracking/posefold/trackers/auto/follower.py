@@ -58,7 +58,7 @@ def follow_person(
             if report(follower.estimates):
                 break
         follower.finish()
-    cues: list[str] = [cue for cue in method.cues if cue != "keypoints" or watch.sources]
+    cues: list[str] = [cue for cue in method.cues if cue != "depth" and (cue != "keypoints" or watch.sources)]
     follower.ledger.network_calls = watch.network_calls
     return Outcome(
         follower.estimates,

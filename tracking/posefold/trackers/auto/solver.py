@@ -123,12 +123,14 @@ class Solver:
         self.touching = evidence.ray_cameras[touches]
         self.touching_share = len(self.touching) / max(len(near), 1)
         self.fit.notice_misses(near)
-        floor_mm, per_noise, per_miss = _ERROR_MODEL
-        errors_mm = np.sqrt(
-            floor_mm**2 + (per_noise * self.fit.joint_noise()) ** 2 + (per_miss * self.fit.typical_miss_mm) ** 2
-        )
-        action = search.action.name if search.action_fits else OTHER_ACTION
-        return Estimate(search.pose, action, float(_confidence(errors_mm.mean())), _confidence(errors_mm))
+        return estimate_of(search, self.fit)
+
+
+def estimate_of(search: Search, fit: ContinuousFit) -> Estimate:
+    floor_mm, per_noise, per_miss = _ERROR_MODEL
+    errors_mm = np.sqrt(floor_mm**2 + (per_noise * fit.joint_noise()) ** 2 + (per_miss * fit.typical_miss_mm) ** 2)
+    action = search.action.name if search.action_fits else OTHER_ACTION
+    return Estimate(search.pose, action, float(_confidence(errors_mm.mean())), _confidence(errors_mm))
 
 
 def _confidence(expected_error_mm: Array) -> Array:

@@ -20,7 +20,7 @@ from posefold.observe.ahead import side_by_side
 from posefold.observe.background import Background
 from posefold.observe.evidence import Evidence
 from posefold.observe.hull import ConeMaker, Hull
-from posefold.observe.keypoints import KeypointSource, NetworkKeypoints, ReadyKeypoints, Sighting
+from posefold.observe.keypoints import NetworkKeypoints, Sighting, keypoint_source
 from posefold.observe.outline import NO_OUTLINE, OutlineFinder
 from posefold.observe.silhouette import BackgroundSubtractor, silhouette_from_mask
 from posefold.observe.stream import background_of, hull_from, working_camera, working_size
@@ -51,7 +51,7 @@ class Watch:
         self.network_calls = 0
         self.ray_spacing_mm = _RAY_SPACING_MM * max(1, len(self.cameras) / 4)
         sources = (
-            {index: _keypoint_source(view) for index, view in enumerate(self._views)} if "keypoints" in cues else {}
+            {index: keypoint_source(view) for index, view in enumerate(self._views)} if "keypoints" in cues else {}
         )
         self.sources = {index: source for index, source in sources.items() if source}
         if len(self.sources) < 2:
@@ -188,12 +188,6 @@ class Watch:
     @cached_property
     def _cone_makers(self) -> list[ConeMaker]:
         return [ConeMaker(camera, len(self.cameras)) for camera in self.cameras]
-
-
-def _keypoint_source(view: View) -> KeypointSource | None:
-    if view.keypoints:
-        return ReadyKeypoints(view.camera, view.keypoints)
-    return NetworkKeypoints(working_camera(view)) if view.video else None
 
 
 def _shots(view: View, frames: range, cameras: int) -> Iterator[Shot]:

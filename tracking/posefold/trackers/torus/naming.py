@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posefold.analysis.stretches import stretches
+from posefold.analysis.stretches import cheapest_choices, stretches
 from posefold.arrays import Array
 from posefold.manifolds.action import Action
 from posefold.trackers.torus.fusion import Explanation
@@ -30,7 +30,7 @@ def choose_cycles(explanations: list[Explanation], actions: list[Action], fps: f
             costs.append(np.nanmean(explanation.miss[frames], axis=1) + _PACE_WEIGHT * np.log(paces[-1].clip(0.5)) ** 2)
             likenesses.append(_likeness(explanation, frames, 0.5 * cycle))
         telling = np.max(likenesses, axis=0) > _LEAST_LIKENESS
-        chosen[frames] = _cheapest_choices((costs * telling).T, _SWITCH_S * fps)
+        chosen[frames] = cheapest_choices((costs * telling).T, _SWITCH_S * fps)
         best = chosen[frames], np.arange(len(costs[0]))
         likeness[frames] = np.array(likenesses)[best]
         fits[frames] = (np.array(paces)[best] > _SLOWEST_PACE) & (likeness[frames] > _LEAST_LIKENESS)
@@ -44,13 +44,3 @@ def _likeness(explanation: Explanation, frames: Array, spread: float) -> Array:
         for values in (explanation.overlap, *np.moveaxis(explanation.changes, 2, 0))
     )
     return ((2 * overlap + both / np.sqrt(observed * synthesised + 1)) / 3).clip(0, 1)
-
-
-def _cheapest_choices(costs: Array, switch_cost: float) -> list[int]:
-    totals = costs.copy()
-    for frame in range(1, len(costs)):
-        totals[frame] += np.minimum(totals[frame - 1], totals[frame - 1].min() + switch_cost)
-    choices = [int(totals[-1].argmin())]
-    for before in totals[-2::-1]:
-        choices.append(choices[-1] if before[choices[-1]] <= before.min() + switch_cost else int(before.argmin()))
-    return choices[::-1]

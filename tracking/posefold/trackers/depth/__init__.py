@@ -1,0 +1,1 @@
+"""`auto` on one depth camera."""
