@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+READERS := .venv/readers
 BUNDLE := platform/posefold_web/static/posefold/review.js
 # The environment brings its own Node.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -21,7 +22,11 @@ $(BUNDLE): $(INSTALLED) frontend/build.js $(shell find frontend/src -type f)
 run: setup
 	exec $(BIN)/posefold serve --demo $(ARGS)
 
-test: setup
+$(READERS): $(INSTALLED)
+	$(BIN)/pip install --quiet --editable '.[readers]'
+	touch $@
+
+test: setup $(READERS)
 	$(BIN)/pytest $(ARGS)
 
 lint: setup

@@ -7,6 +7,7 @@ await build({
   entryPoints: {
     pages: "src/pages/main.ts",
     review: "src/review/main.ts",
+    rig: "src/rig/main.ts",
     charts: "src/charts/main.ts",
     api: "src/api-docs.ts",
     theme: "src/theme.css",

@@ -12,6 +12,7 @@ import httpx
 
 from posefold.errors import InputError
 from posefold.formats.folders import is_clutter
+from posefold.formats.humaneva import Take
 from posefold.formats.layout import KINDS, entries_named
 from posefold.progress import Progress
 
@@ -55,11 +56,20 @@ class Client:
             raise InputError(f"{self.address}: {_complaint(response)}")
         return response
 
-    def upload(self, path: Path, *, dataset: str, subject: str, fps: float | None, progress: Progress) -> Any:
+    def upload(
+        self,
+        path: Path,
+        *,
+        dataset: str,
+        subject: str,
+        fps: float | None,
+        offsets_s: dict[str, float],
+        progress: Progress,
+    ) -> Any:
         """The sequence, ready to track. One that is there already, whole or in part, is not sent again."""
         files, name = _files_of(path), path.resolve().name[:100]
         stats = {relative: file.stat() for relative, file in files.items()}
-        identity = [name, dataset, subject, fps, *((r, s.st_size, s.st_mtime_ns) for r, s in stats.items())]
+        identity = [name, dataset, subject, fps, offsets_s, *((r, s.st_size, s.st_mtime_ns) for r, s in stats.items())]
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
         known = self.call("GET", "sequences/", params={"upload_key": key}).json()["results"]
         fields = {"name": name, "dataset": dataset, "subject": subject or None, "upload_key": key}
@@ -78,7 +88,7 @@ class Client:
             sent += offset
         if self.call("POST", f"{own}unpack/").json()["job"]:
             self.wait_for(own, progress)
-        return self.call("POST", f"{own}save/", json={"fps": fps}).json()
+        return self.call("POST", f"{own}save/", json={"fps": fps, "offsets_s": offsets_s}).json()
 
     def wait_for(self, path: str, progress: Progress) -> Any:
         """A run or a sequence, once its job is done."""
@@ -122,12 +132,14 @@ class Client:
 
 def _files_of(sequence: Path) -> dict[str, Path]:
     """By their paths within the sequence, and only what a sequence folder is known to hold."""
+    if take := Take.at(sequence):
+        return {file.relative_to(take.subject.parent).as_posix(): file for file in take.files()}
     if not sequence.exists():
         raise InputError(f"{sequence}: does not exist. Give a sequence folder, a zip of one, or a video.")
     if not sequence.is_dir():
         return {sequence.name: sequence}
     files = []
-    for entry in entries_named(sequence, *KINDS, "calibration", "truth", "reference", "actions"):
+    for entry in entries_named(sequence, *KINDS, "calibration", "truth", "reference", "actions", "markers"):
         walked = (Path(folder, name) for folder, _, names in os.walk(entry, followlinks=True) for name in names)
         files += sorted(walked) if entry.is_dir() else [entry]
     if not files:

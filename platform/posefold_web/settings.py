@@ -128,6 +128,8 @@ JOB_HANDLERS = {
     "retrack": ("posefold_web.runs.work.retrack_run", "Re-tracking"),
     "score": ("posefold_web.runs.publishing.score_again", "Scoring"),
     "layers": ("posefold_web.datasets.layers.make_layers", "Building the hull"),
+    "rig": ("posefold_web.runs.rig.examine_rig", "Finding the person in each camera"),
+    "overlay": ("posefold_web.runs.exporting.make_overlay", "Drawing the video"),
     "import": ("posefold_web.runs.work.import_run", "Importing"),
 }
 

@@ -29,13 +29,15 @@ def submit(
     fps: options.FpsOption = None,
     height_mm: options.HeightOption = None,
     seed: options.SeedOption = 0,
+    offset: options.OffsetOption = "",
+    moment: options.MomentOption = "",
     **parameters: Any,
 ) -> None:
     """Upload a sequence to a server and track it there. An upload that was cut goes on where it stopped."""
     from posefold_web.client import Client
 
     make_method(method, parameters)
-    frame_range = parse_frame_range(frames)
+    frame_range, offsets_s = parse_frame_range(frames), options.offsets_from(offset, moment)
     action_files = [Path(name) for name in action or [] if Path(name).is_file()]
     attached = [("action_files", path) for path in action_files] + ([("start_file", start_pose)] if start_pose else [])
     files = [(field, (path.name, path.read_bytes())) for field, path in attached]
@@ -43,7 +45,9 @@ def submit(
         out.mkdir(parents=True, exist_ok=True)
     client = Client(server, token)
     with progress_bar("Uploading") as progress:
-        stored = client.upload(sequence, dataset=dataset, subject=subject, fps=fps, progress=progress)
+        stored = client.upload(
+            sequence, dataset=dataset, subject=subject, fps=fps, offsets_s=offsets_s, progress=progress
+        )
     request = {
         "sequence": stored["id"],
         "method": method,

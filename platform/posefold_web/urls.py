@@ -14,6 +14,7 @@ from posefold_web.datasets import api as datasets_api
 from posefold_web.datasets import tus
 from posefold_web.datasets import views as datasets
 from posefold_web.runs import api as runs_api
+from posefold_web.runs import rig_api, rig_page
 from posefold_web.runs import views as runs
 from posefold_web.teams import api as teams_api
 from posefold_web.teams import views as teams
@@ -66,11 +67,13 @@ urlpatterns = [
     path("upload/", datasets.upload, name="upload"),
     path("sequences/<uuid:pk>/", runs.sequence_runs, name="sequence"),
     path("sequences/<uuid:pk>/upload/", datasets.draft, name="draft"),
+    path("sequences/<uuid:pk>/cameras/", rig_page.rig_page, name="rig"),
     path("sequences/<uuid:pk>/thumbnail.jpg", datasets.thumbnail, name="thumbnail"),
     path("sequences/<uuid:pk>/proxies/<int:camera>.mp4", datasets.proxy, name="proxy"),
     path("runs/", runs.all_runs, name="runs"),
     path("runs/compare/", runs.compare, name="compare"),
     path("runs/<uuid:pk>/", runs.run_page, name="run"),
+    path("runs/<uuid:pk>/report/", runs.report, name="report"),
     path("experiments/", runs.experiments, name="experiments"),
     path("experiments/<uuid:pk>/", runs.experiment_page, name="experiment"),
     path("actions/", actions.actions, name="actions"),
@@ -82,6 +85,7 @@ urlpatterns = [
     path("api/v1/sequences/<uuid:pk>/annotations/", annotations.AnnotationsView.as_view(), name="api-annotations"),
     path("api/v1/sequences/<uuid:pk>/annotations/history/", annotations.HistoryView.as_view(), name="api-history"),
     path("api/v1/sequences/<uuid:pk>/annotations/file/", annotations.FileView.as_view(), name="api-annotations-file"),
+    path("api/v1/sequences/<uuid:pk>/rig/", rig_api.RigView.as_view(), name="api-rig"),
     path("api/v1/runs/<uuid:pk>/retrack/", annotations.RetrackView.as_view(), name="api-run-retrack"),
     path("api/v1/runs/<uuid:pk>/train/", annotations.TrainView.as_view(), name="api-run-train"),
     path("api/v1/", include(api.urls)),

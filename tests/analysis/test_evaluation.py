@@ -26,7 +26,7 @@ def test_a_part_at_another_rate_is_compared_at_its_own_times(truth):
 
 def test_motions_that_never_meet_are_refused(truth):
     with pytest.raises(InputError, match="no frame in common"):
-        evaluate(Motion(truth.joints, 60, first_frame=500), truth)
+        evaluate(Motion(truth.joints, 60, first_frame=500), truth, align=False)
 
 
 def test_smoothing_filters_each_side_of_a_gap_by_itself():

@@ -1,4 +1,5 @@
 import shutil
+from fractions import Fraction
 
 import av
 import cv2
@@ -50,6 +51,56 @@ def test_a_rotation_tag_is_applied(tmp_path):
     assert shown[:12, :12].min() > 200
 
 
+def numbered(path, times_ms, codec="libx264"):
+    """Each picture's brightness is its time, in hundredths of a second."""
+    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream(codec, rate=60, width=64, height=48, options={"x265-params": "log-level=0"})
+        stream.codec_context.time_base = Fraction(1, 1000)
+        for time_ms in times_ms:
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 20 + time_ms // 10, np.uint8), format="bgr24")
+            frame.pts = int(time_ms)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def test_cameras_of_other_rates_starts_and_lengths_are_matched_by_time(tmp_path):
+    (tmp_path / "videos").mkdir()
+    numbered(tmp_path / "videos" / "a.mp4", np.arange(0, 2000, 20))
+    numbered(tmp_path / "videos" / "b.mp4", np.arange(0, 2000, 40), "libx265")
+    numbered(tmp_path / "videos" / "c.mp4", np.cumsum([0, *np.random.default_rng(0).choice([20, 40], 40)]))
+    sequence = open_sequence(tmp_path, offsets_s={"b": 0.5})
+    a, b, c = ([p[0, 0, 0] - 20.0 for p in view.video.frames((64, 48))] for view in sequence.views)
+    assert (sequence.frame_count, round(sequence.fps)) == (100, 50)
+    assert np.allclose(b[25:], np.subtract(a[25:], 50), atol=5)
+    assert np.allclose(c[:55], a[:55], atol=5)
+    assert not any(view.is_running(frame) for view, frame in [(sequence.views[1], 20), (sequence.views[2], 90)])
+    assert next(sequence.views[1].video.frames((64, 48), start=70))[0, 0, 0] - 20 == b[70]
+
+
+def test_a_truncated_video_keeps_its_frames_and_says_so(walk_copy):
+    video = walk_copy / "videos" / "cam2.mp4"
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    sequence = open_sequence(walk_copy)
+    assert "cam2.mp4 is cut short" in sequence.warnings[0]
+    assert len(list(sequence.views[1].video.frames((64, 48)))) == sequence.frame_count == 72
+
+
+def test_footage_that_was_turned_turns_its_calibration(walk_copy, truth):
+    before = open_sequence(walk_copy).cameras[0].project(truth.joints[0])
+    for kind in ("videos", "background"):
+        rewrite_video(walk_copy / kind / "cam1.mp4", lambda pictures: [np.rot90(p, -1).copy() for p in pictures])
+    after = open_sequence(walk_copy).cameras[0].project(truth.joints[0])
+    assert np.allclose(after, np.column_stack([479 - before[:, 1], before[:, 0]]))
+
+
+def test_footage_is_paired_by_number_when_no_name_matches(walk_copy):
+    calibration = walk_copy / "calibration.toml"
+    calibration.write_text(calibration.read_text().replace('"cam', '"int_cam0'))
+    sequence = open_sequence(walk_copy)
+    assert [camera.name for camera in sequence.cameras] == ["cam1", "cam2", "cam3", "cam4"]
+    assert "cam1 is int_cam01" in sequence.warnings[0]
+
+
 def test_a_playlist_cannot_reach_another_file(walk_copy):
     (walk_copy / "videos" / "list.mp4").write_text("ffconcat version 1.0\nfile cam1.mp4\n")
     with pytest.raises(InputError, match="cannot be read as a video"):
@@ -62,7 +113,6 @@ def test_a_playlist_cannot_reach_another_file(walk_copy):
         (lambda video: video.rename(video.with_stem("left")), "left.mp4: the calibration has no camera of this name"),
         (lambda video: video.write_bytes(video.read_bytes()[:500]), "cam1.mp4"),
         (lambda video: shutil.copy(video, video.with_suffix(".avi")), "footage of the same camera"),
-        (lambda video: rewrite_video(video, lambda pictures: pictures, fps=30), "differ in frames a second"),
         (lambda video: rewrite_video(video, lambda pictures: [p[:, :480].copy() for p in pictures]), "480x480"),
         (lambda video: (video.parents[1] / "calibration").mkdir(), "several calibrations"),
     ],

@@ -5,6 +5,7 @@ from hypothesis import given
 from scipy.spatial.transform import Rotation
 
 from helpers import random_rotation, rngs
+from posefold.demo.scene import demo_cameras
 from posefold.geometry.camera import Camera, nearest_point
 from posefold.geometry.rotations import euler_product, normalised
 
@@ -47,3 +48,21 @@ def test_rays_through_one_point_meet_there(rng):
 def test_euler_angles_multiply_left_to_right(rng):
     angles = rng.uniform(-3, 3, (4, 3))
     assert np.allclose(euler_product("zxy", angles), Rotation.from_euler("ZXY", angles).as_matrix())
+
+
+@given(rng=rngs)
+def test_a_turned_camera_shows_the_turned_picture(rng):
+    camera = replace(demo_cameras()[0], distortion=rng.normal(0, 0.02, rng.choice([4, 5, 8, 12])))
+    points = rng.normal((0, 0, 900), 500, (20, 3))
+    x, y = camera.project(points).T
+    assert np.allclose(camera.turned(1).project(points), np.column_stack([y, 639 - x]))
+    assert np.allclose(camera.turned(-1).project(points), np.column_stack([479 - y, x]))
+
+
+@given(rng=rngs)
+def test_a_fisheye_projects_and_undistorts_alike(rng):
+    camera = replace(demo_cameras()[0], distortion=rng.normal(0, 0.02, 4), fisheye=True)
+    points, pinhole = rng.normal((0, 0, 900), 300, (20, 3)), camera.pinhole()
+    assert np.allclose(camera.rays(camera.project(points)), normalised(points - camera.centre), atol=1e-4)
+    x, y = np.rint(pinhole.project(points[:1])[0]).astype(int)
+    assert np.allclose(camera.source_pixels(pinhole)[y, x], camera.project(points[:1]), atol=1)

@@ -1,23 +1,25 @@
 """Posefold from Python, as docs/python.md describes it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from posefold.analysis import evaluation
+from posefold.analysis.gait import gait_of_run
 from posefold.body.person import Person
 from posefold.errors import InputError
+from posefold.export.files import SUFFIXES, write_export
+from posefold.formats.calibration import cameras_in_toml
 from posefold.formats.labels import labels_beside
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion_files import read_reference
 from posefold.formats.sequence import open_sequence
-from posefold.formats.track import Track
+from posefold.formats.track import RECORD_FILE, Track
 from posefold.manifolds.action import load_action
 from posefold.progress import Progress, ignore_progress
-from posefold.trackers import run
 from posefold.trackers.method import DEFAULT_METHOD, make_method
 
-__all__ = ["InputError", "Track", "evaluate", "track"]
+__all__ = ["InputError", "Track", "calibrate", "evaluate", "export", "track"]
 AnyPath = str | PathLike[str]
 
 
@@ -32,6 +34,7 @@ def track(
     fps: float | None = None,
     height_mm: float | None = None,
     seed: int = 0,
+    offsets_s: Mapping[str, float] | None = None,
     progress: Progress = ignore_progress,
     **parameters: Any,
 ) -> Track:
@@ -42,8 +45,10 @@ def track(
     chosen = make_method(method, parameters)
     if frames.step not in (None, 1) or min(frames.start or 0, frames.stop or 0) < 0 or frames.stop == 0:
         raise InputError(f"{frames} is not a range of frames. Write it as slice(100, 200).")
-    return run.track(
-        open_sequence(Path(sequence), cameras=cameras, fps=fps),
+    from posefold.trackers import run  # brings in numba, which exporting and evaluating do without
+
+    result = run.track(
+        open_sequence(Path(sequence), cameras=cameras, fps=fps, offsets_s=offsets_s),
         chosen,
         start_pose=None if start_pose is None else Path(start_pose),
         actions=[load_action(action) for action in actions],
@@ -52,8 +57,62 @@ def track(
         seed=seed,
         progress=progress,
     )
+    result.record.update(gait=gait_of_run(result), sequence=str(Path(sequence).absolute()), stated_fps=fps)
+    return result
+
+
+def calibrate(
+    sequence: AnyPath,
+    *,
+    height_mm: float | None = None,
+    refine: bool = False,
+    cameras: Collection[str] = (),
+    fps: float | None = None,
+    offsets_s: Mapping[str, float] | None = None,
+    progress: Progress = ignore_progress,
+) -> dict[str, Any]:
+    """As `posefold calibrate`. The `calibration` is TOML; beside it are `offsets_s`, `residuals_px` and `findings`."""
+    from posefold.rig import calibrate, check
+
+    opened = open_sequence(Path(sequence), cameras=cameras, fps=fps, offsets_s=offsets_s)
+    height_mm = Person(height_mm).height_mm
+    if refine and not opened.calibrated:
+        raise InputError(f"{sequence}: has no calibration to refine. Add it, or calibrate afresh.")
+    if refine:
+        verdict = check.check_rig(opened, height_mm=height_mm, progress=progress)
+    elif height_mm:
+        verdict = calibrate.calibrate(opened, height_mm, progress)
+    else:
+        raise InputError("Calibrating takes the person's height, for the scale. Give it, as in --height-mm 1750.")
+    verdict.require_sound(opened.path)
+    return verdict.record()
+
+
+def export(
+    result: Track, kind: str, out: AnyPath, *, sequence: AnyPath | None = None, progress: Progress = ignore_progress
+) -> list[str]:
+    """As `posefold export`. Returns any warnings."""
+    if kind not in SUFFIXES:
+        raise InputError(f"There is no format named {kind}. Choose from {', '.join(SUFFIXES)}.")
+    Path(out).parent.mkdir(parents=True, exist_ok=True)
+    if kind != "video":
+        return write_export(Path(out), result, kind)
+    from posefold.export.overlay import write_overlay
+
+    record = result.record
+    if not (source := sequence or record.get("sequence")):
+        raise InputError("This result does not say where its footage is. Give the sequence, with --sequence.")
+    opened = open_sequence(
+        Path(source), cameras=record["cameras"], fps=record.get("stated_fps"), offsets_s=record.get("offsets_s")
+    )
+    if any(Path(out).resolve() == footage.path.resolve() for view in opened.views for footage in view.streams):
+        raise InputError(f"{out}: is the footage itself. Write to another file.")
+    if "rig" in record:
+        opened = opened.adjusted(cameras_in_toml(record["rig"]["calibration"], Path(RECORD_FILE)), opened.offsets_s)
+    write_overlay(Path(out), result, opened, progress)
+    return []
 
 
 def evaluate(result: Track, reference: AnyPath) -> dict[str, Any]:
     """What `posefold evaluate --json` prints."""
-    return evaluation.evaluate(result, read_motion(Path(reference)), labels=labels_beside(Path(reference)))
+    return evaluation.evaluate(result, read_reference(Path(reference)), labels=labels_beside(Path(reference)))

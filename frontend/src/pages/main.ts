@@ -25,3 +25,4 @@ document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll<HTMLDetailsElement>("details.menu"))
     menu.open &&= menu.contains(target as Node);
 });
+document.querySelector("[data-prints]")?.addEventListener("click", () => print());

@@ -10,6 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 
 from posefold.formats.labels import OTHER_ACTION
+from posefold.formats.markers import MAPPING_FILE
 from posefold.formats.motion_files import MOTION_SUFFIXES
 from posefold.manifolds.action import ACTION_NAME, built_in_actions
 from posefold_web.actions.models import TrainedAction
@@ -19,7 +20,7 @@ from posefold_web.jobs.queue import enqueue
 from posefold_web.media import serve_file, store_upload
 from posefold_web.teams.rest import TeamSerializer, TeamViewSet
 
-TRAINING_SUFFIXES = (*MOTION_SUFFIXES, ".asf")
+TRAINING_SUFFIXES = (*MOTION_SUFFIXES, ".asf", MAPPING_FILE)
 
 
 class ActionSerializer(TeamSerializer):
@@ -50,7 +51,7 @@ class ActionSerializer(TeamSerializer):
                     f"{name}: each file needs a short name of its own, ending in {', '.join(TRAINING_SUFFIXES)}."
                 )
         if not any(name.endswith(MOTION_SUFFIXES) for name in names):
-            raise serializers.ValidationError("An ASF file is only a skeleton. Add its AMC files.")
+            raise serializers.ValidationError("An ASF file or a mapping holds no motion. Add the motion files.")
         return files
 
     def create(self, validated_data: dict[str, Any]) -> TrainedAction:

@@ -107,6 +107,7 @@ class SequenceSerializer(TeamSerializer):
             "synthetic",
             "fps",
             "frame_count",
+            "offsets_s",
             "has_reference",
             "reference_run",
             "warnings",
@@ -174,6 +175,7 @@ class ProposalSerializer(FileChoice):
 class SavingSerializer(CalibrationChoice):
     files = FileChoice(many=True, required=False, help_text="By default, they are paired by name.")
     fps = serializers.FloatField(min_value=1, max_value=10_000, allow_null=True, required=False)
+    offsets_s = serializers.DictField(child=serializers.FloatField(), required=False, help_text="By camera.")
 
 
 class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
@@ -247,4 +249,4 @@ class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
         receiving.require_draft(sequence)
         receiving.require_whole(sequence)
         saving.save(sequence, **self.valid(SavingSerializer, request.data).validated_data)
-        return Response(self.get_serializer(sequence).data)
+        return Response(self.get_serializer(sequence).data | {"page": sequence.next_page})

@@ -21,11 +21,12 @@ def hash_of(path: Path, still_working: Callable[[], None] = lambda: None) -> str
 
 def sequence_hashes(sequence: Sequence, still_working: Callable[[], None]) -> dict[str, str]:
     """Worked out once, since a saved sequence's files never change."""
-    sequence.refresh_from_db(fields=["hashes"])
+    own = Sequence.objects.filter(pk=sequence.pk, rig_version=sequence.rig_version)
+    sequence.hashes = own.values_list("hashes", flat=True).first()
     if sequence.hashes is None:
         hashes = {f"{entry.kind}/{entry.camera}": hash_of(entry.path, still_working) for entry in sequence.entries}
         if sequence.calibration:
             hashes["calibration"] = hashlib.sha256(sequence.calibration.toml.encode()).hexdigest()
         sequence.hashes = hashes
-        sequence.save(update_fields=["hashes"])
+        own.update(hashes=hashes)
     return dict(sequence.hashes)

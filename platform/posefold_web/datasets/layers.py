@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from posefold.export.layers import layers
-from posefold.formats.sequence import View
+from posefold.formats.view import View
 from posefold.observe.background import Background
 from posefold.observe.stream import background_of
 from posefold_web.datasets.models import LAYER_FRAMES, Sequence

@@ -1,6 +1,7 @@
 import uuid
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
@@ -109,6 +110,11 @@ class Sequence(Binnable):
     frame_count = models.PositiveIntegerField(null=True)
     has_reference = models.BooleanField(default=False, help_text="Whether a reference motion was uploaded with it.")
     reference_run = models.UUIDField(null=True, help_text="A run whose poses are the reference instead.")
+    offsets_s = models.JSONField(default=dict, help_text="When each camera starts on the sequence's clock.")
+    height_mm = models.FloatField(null=True, help_text="The person's, if it was given for the cameras' sake.")
+    rig = models.JSONField(null=True, help_text="What the last check or calibration of its cameras found.")
+    rig_job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
+    rig_version = models.PositiveIntegerField(default=0, help_text="It rises when its calibration or offsets change.")
     warnings = models.JSONField(default=list)
     proxies = models.JSONField(null=True)
     job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
@@ -124,12 +130,22 @@ class Sequence(Binnable):
         return reverse("draft" if self.is_draft else "sequence", args=[self.pk])
 
     @property
+    def needs_calibrating(self) -> bool:
+        return len(self.camera_names) > 1 and not self.calibration_id
+
+    @property
+    def next_page(self) -> str:
+        """Of one that has just been saved."""
+        return reverse("rig", args=[self.pk]) if self.needs_calibrating else self.get_absolute_url()
+
+    @property
     def saved(self) -> bool:
         return bool(self.camera_names)
 
     @property
     def person(self) -> Person:
-        return self.subject.person if self.subject and not self.subject.binned else ANYONE
+        person = self.subject.person if self.subject and not self.subject.binned else ANYONE
+        return replace(person, height_mm=self.height_mm or person.height_mm)
 
     @property
     def shown_frames(self) -> int:
@@ -171,14 +187,16 @@ class Sequence(Binnable):
         )
 
     def layers_file(self, chunk: int) -> Path:
-        return self.hull_cache / f"layers-{__version__}" / f"{chunk}.json"
+        return self.hull_cache / f"layers-{__version__}-{self.rig_version}" / f"{chunk}.json"
 
     def proxy_file(self, camera: int) -> Path:
         return self.folder / "proxies" / f"{camera}.mp4"
 
     def open(self, cameras: Collection[str] = ()) -> files.Sequence:
         rig = self.calibration.cameras() if self.calibration else []
-        return files.assemble(self.input_folder, rig, self.entries, cameras=cameras, fps=self.fps)
+        return files.assemble(
+            self.input_folder, rig, self.entries, cameras=cameras, fps=self.fps, offsets_s=self.offsets_s
+        )
 
 
 class Upload(TeamData):

@@ -1,21 +1,30 @@
 """What an upload's files seem to be, and which camera each belongs to."""
 
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from posefold.errors import InputError
-from posefold.formats.calibration import read_calibration
+from posefold.formats.calibration import calibration_files, read_calibration
 from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.folders import visible_entries
 from posefold.formats.footage import IMAGE_SUFFIXES, open_footage
-from posefold.formats.layout import KINDS, Entry, camera_of, entries_in, find_reference
-from posefold.formats.openpose import KeypointFiles
+from posefold.formats.layout import (
+    KINDS,
+    Entry,
+    Layout,
+    camera_of,
+    entries_in,
+    entries_named,
+    find_reference,
+    paired_by_number,
+)
+from posefold.formats.openpose import KeypointFiles, holds_keypoints
 from posefold.formats.sequence import MOST_CAMERAS
 from posefold.geometry.camera import Camera
 from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.errors import explain
 
+_MOST_CALIBRATIONS = 20
 _VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".wmv", ".mxf"}
 
 
@@ -27,12 +36,16 @@ class Found:
     entries: list[Entry] = field(default_factory=list)
     calibrations: list[str] = field(default_factory=list)
     reference: str | None = None
+    fps: float | None = None
+    offsets_s: dict[str, float] = field(default_factory=dict)
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
     def usual_calibration(self) -> str | None:
-        named = [path for path in self.calibrations if Path(path).stem.casefold() == "calibration"] or self.calibrations
+        named = [
+            path for path in self.calibrations if Path(path).name.casefold().split(".")[0] == "calibration"
+        ] or self.calibrations
         if len(named) > 1:
             raise InputError(f"There are several calibrations ({', '.join(named)}). Choose one.")
         return next(iter(named), None)
@@ -57,27 +70,51 @@ def find_files(sequence: Sequence) -> Found:
 
 
 def _look_in(folder: Path, found: Found) -> None:
+    if entries_named(folder, "image_data"):
+        return _take_humaneva(Layout.of(folder), found)
     if reference := find_reference(folder):
         found.reference = found.reference or found.relative(reference)
+    known: list[list[Path]] = []
     for path in visible_entries(folder):
-        if path.suffix.lower() == ".xml" and path.stem.casefold() != "calibration":
-            loose = found.relative(folder)  # one file a camera
-            found.calibrations += [loose] if loose not in found.calibrations and _is_a_calibration(folder) else []
-        elif path.suffix.lower() not in _VIDEO_SUFFIXES and (
-            path.stem.casefold() == "calibration" or path.suffix.lower() == ".toml"
+        if path.suffix.lower() in _VIDEO_SUFFIXES or (
+            path.is_dir() and _holds_frames(path) and path.name.casefold() not in KINDS
         ):
+            found.entries.append(Entry("depth" if holds_depth(path) else "videos", camera_of(path, []), path))
+        elif path.name.casefold().split(".")[0] == "calibration":
             found.calibrations.append(found.relative(path))
         elif path.is_dir() and path.name.casefold() in KINDS:
             found.entries += entries_in(path, path.name.casefold(), [])
-        elif path.suffix.lower() in _VIDEO_SUFFIXES or (path.is_dir() and _holds_frames(path)):
-            found.entries.append(Entry("depth" if holds_depth(path) else "videos", camera_of(path, []), path))
+        elif path.is_dir() and holds_keypoints(path):
+            found.entries.append(Entry("keypoints", camera_of(path, []), path))
         elif path.is_dir():
             _look_in(path, found)
+        elif (
+            len(known) < _MOST_CALIBRATIONS
+            and not any(path in files for files in known)
+            and (files := calibration_files(path))
+        ):
+            known.append(files)
+            if _is_a_calibration(path) and not any(found.root / other in files for other in found.calibrations):
+                found.calibrations.append(found.relative(path))
 
 
-def _is_a_calibration(folder: Path) -> bool:
+def _take_humaneva(layout: Layout, found: Found) -> None:
+    reference = find_reference(layout.path)
+    found.entries = [
+        entry for entry in found.entries if not entry.path.name.startswith("Background_")
+    ] + layout.entries_for([])
+    found.calibrations += [found.relative(layout.calibration)] if layout.calibration else []
+    found.reference, found.fps, found.offsets_s = (
+        found.relative(reference) if reference else None,
+        layout.fps,
+        layout.offsets_s,
+    )
+
+
+def _is_a_calibration(path: Path) -> bool:
+    """A broken one counts too, so that its fault is told; but not a file that may be something else."""
     try:
-        return bool(read_calibration(folder))
+        return path.suffix.lower() not in (".txt", ".json", ".xml", ".yml", ".yaml") or bool(read_calibration(path))
     except InputError:
         return False
 
@@ -88,8 +125,8 @@ def _holds_frames(folder: Path) -> bool:
 
 
 def by_name(found: Found, rig: list[Camera]) -> list[Entry]:
-    """As `posefold track` pairs them."""
-    return [replace(entry, camera=camera_of(entry.path, [camera.name for camera in rig])) for entry in found.entries]
+    names = [camera.name for camera in rig]
+    return [entry if found.fps else replace(entry, camera=camera_of(entry.path, names)) for entry in found.entries]
 
 
 @dataclass(frozen=True)
@@ -122,16 +159,9 @@ def propose(found: Found, rig: list[Camera]) -> list[Proposal]:
 
 def _guess(entries: list[Entry], cameras: list[str]) -> dict[Path, str]:
     """By the last number in the names, or else in order."""
-
-    def number(name: str) -> int | None:
-        return int(digits[-1]) if (digits := re.findall(r"[0-9]+", name)) else None
-
-    numbered = {number(name): name for name in cameras}
-    by_number = [numbered.get(number(entry.camera), "") for entry in entries]
-    if all(by_number) and len(set(by_number)) == len(entries) and None not in numbered:
-        chosen = by_number
-    else:
-        chosen = cameras if len(cameras) == len(entries) else [""] * len(entries)
+    numbered = {ours: theirs for theirs, ours in paired_by_number(entries, cameras).items()}
+    in_order = cameras if len(cameras) == len(entries) else [""] * len(entries)
+    chosen = [numbered[entry.camera] for entry in entries] if numbered else in_order
     return {entry.path: camera for entry, camera in zip(entries, chosen, strict=True)}
 
 

@@ -7,8 +7,12 @@ from posefold.geometry.camera import Camera
 from posefold_web.datasets.models import Sequence
 
 
-@lru_cache(64)
 def cameras_and_proxies(sequence: Sequence) -> dict[str, tuple[Camera, Camera]]:
-    """By name. They are kept, since opening a sequence decodes a picture of each file, and a saved one is fixed."""
+    """By name. They are kept, since opening a sequence reads through each file."""
+    return _kept(sequence, sequence.rig_version)
+
+
+@lru_cache(64)
+def _kept(sequence: Sequence, rig_version: int) -> dict[str, tuple[Camera, Camera]]:
     opened = sequence.open()
     return {camera.name: (camera, proxy) for camera, proxy in zip(opened.cameras, proxy_cameras(opened), strict=True)}

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.layout import Entry
+from posefold.formats.layout import Entry, paired_by_number
 from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import Sequence as OpenedSequence
 from posefold.formats.sequence import assemble
@@ -25,18 +25,27 @@ def save(
     calibration_file: str | None = None,
     files: list[dict[str, str]] | None = None,
     fps: float | None = None,
+    offsets_s: dict[str, float] | None = None,
 ) -> None:
     """Check the files and prepare the videos. After an error the files stay, so that the upload can be mended.
 
     Without a choice of calibration, the upload's own is taken; an empty `calibration_file` means none. Without
-    `files`, they are paired by name, and nothing is guessed.
+    `files`, they are paired as `posefold track` pairs them.
     """
     found = pairing.find_files(sequence)
     if calibration is None and calibration_file is None:
         calibration_file = found.usual_calibration()
     rig = found.rig(calibration, calibration_file)
     entries = pairing.by_name(found, rig) if files is None else _chosen(found, files)
-    opened = assemble(sequence.input_folder, rig, entries, fps=fps)
+    if files is None and (
+        renamed := {ours: its for its, ours in paired_by_number(entries, [c.name for c in rig]).items()}
+    ):
+        entries = [replace(entry, camera=renamed[entry.camera]) for entry in entries]
+        sequence.warnings.append("The footage is paired with the calibration's cameras by number.")
+    chosen = {entry.camera for entry in entries}
+    offsets_s = {name: seconds for name, seconds in found.offsets_s.items() if name in chosen} | (offsets_s or {})
+    opened = assemble(sequence.input_folder, rig, entries, fps=fps or found.fps, offsets_s=offsets_s)
+    sequence.offsets_s = opened.offsets_s if offsets_s else {}
     sequence.warnings += opened.warnings
     if found.reference:
         try:

@@ -35,6 +35,8 @@ def make_proxies(claim: Claim) -> None:
         for _, camera in shown
     ]
     with claim.finishing():
+        if Sequence.objects.select_for_update().get(pk=sequence.pk).rig_version != sequence.rig_version:
+            return  # a later job has the cameras as they are now
         sequence.proxy_file(0).parent.mkdir(exist_ok=True)
         for made in claim.scratch.iterdir():
             made.replace(sequence.proxy_file(int(made.name)))

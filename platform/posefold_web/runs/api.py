@@ -12,13 +12,14 @@ from rest_framework.response import Response
 
 from posefold.body.person import HEIGHT_RANGE_MM, Person
 from posefold.errors import InputError
+from posefold.export.files import SUFFIXES
 from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method
 from posefold_web.datasets.models import Sequence
 from posefold_web.jobs.api import JobSerializer
 from posefold_web.jobs.models import Status
 from posefold_web.media import serve_file
-from posefold_web.runs import listing
-from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource, Tag, cancel
+from posefold_web.runs import exporting, listing
+from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, Experiment, Run, StartSource, Tag, cancel
 from posefold_web.runs.review_page import REVIEW_FILES
 from posefold_web.runs.starting import RunRequest, mark_as_reference, start_import, start_retrack, start_run
 from posefold_web.runs.sweeping import LARGEST_SEED, start_experiment
@@ -45,6 +46,7 @@ class RunSerializer(TeamSerializer):
         read_only_fields = [
             "sequence", "experiment", "source", "created", "method", "parameters", "actions", "cameras", "first_frame",
             "stop_frame", "seed", "start_source", "start_file_name", "mean_error_mm", "action_pct", "seconds",
+            *GAIT_FIELDS,
         ]  # fmt: skip
         fields = ["id", "page", "author", "status", "job", "files", "notes", "tags", *read_only_fields]
 
@@ -118,6 +120,7 @@ class ImportSerializer(serializers.Serializer):
     sequence = TeamField(queryset=Sequence.objects.all())
     file = serializers.FileField(help_text="Motion in the calibration's axes, from the sequence's first frame.")
     tracker = serializers.CharField(max_length=50, default="", allow_blank=True, help_text="What made it.")
+    markers = serializers.FileField(required=False, help_text="A markers.toml, which names the joints' markers.")
 
 
 class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
@@ -186,7 +189,7 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(detail=True, url_path="files/<str:name>")
     def file(self, request: Request, pk: str, name: str) -> HttpResponseBase:
-        """One of its `files`, or `evaluation.json` if it has a `mean_error_mm`."""
+        """One of its `files`, `gait.json`, or `evaluation.json` if it has a `mean_error_mm`."""
         run = self.get_object()
         if not run.files or name not in (*run.files, *REVIEW_FILES):
             raise Http404
@@ -194,6 +197,23 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
         return serve_file(
             request, (run.result_folder if name in run.files else run.review_folder) / name, content_type, download=True
         )
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @action(detail=True, url_path="export/<str:kind>")
+    def export(self, request: Request, pk: str, kind: str) -> HttpResponseBase:
+        """As `opensim`, `c3d`, `bvh` or `csv`; or the `video`, once `overlay` has made it."""
+        run = self.get_object()
+        if not run.files or kind not in SUFFIXES or (kind == "video" and not run.overlay_file.is_file()):
+            raise Http404
+        return exporting.export_response(run, kind)
+
+    @extend_schema(request=None, responses=JobSerializer)
+    @action(detail=True, methods=["post"])
+    def overlay(self, request: Request, pk: str) -> Response:
+        """Make the video with the skeleton. Asking again gives the same job."""
+        if not (run := self.get_object()).files:
+            raise InputError("Only a finished run can be exported.")
+        return Response(JobSerializer(exporting.start_overlay(run)).data)
 
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR}, filters=True)
     @action(detail=False)

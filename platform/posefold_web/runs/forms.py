@@ -29,8 +29,8 @@ class RunForm(forms.Form):
     start_file = forms.FileField(
         label="Start-pose file",
         required=False,
-        help_text="TRC or BVH, with the person's pose in the first frame, in the calibration's axes.",
-        widget=forms.FileInput({"accept": ".trc,.bvh"}),
+        help_text="TRC, C3D or BVH, with the person's pose in the first frame, in the calibration's axes.",
+        widget=forms.FileInput({"accept": ".trc,.c3d,.bvh"}),
     )
     cameras = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
     frames = forms.CharField(

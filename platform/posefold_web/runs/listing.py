@@ -10,7 +10,7 @@ from django.http import HttpResponse
 
 from posefold.trackers.method import installed_methods, parameter_text
 from posefold_web.jobs.models import Status
-from posefold_web.runs.models import IMPORTED, Run, Tag
+from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, Run, Tag
 
 _SORTED_BY = {
     "created": "created",
@@ -20,12 +20,15 @@ _SORTED_BY = {
     "mean_error_mm": "mean_error_mm",
     "action_pct": "action_pct",
     "seconds": "seconds",
+    **{name: name for name in GAIT_FIELDS},
 }
 
 
 def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
     joined = runs.select_related("job__after", "author", "sequence__subject").prefetch_related("tags")
-    return joined.defer("record", "person", "sequence__proxies", "sequence__layout", "sequence__subject__body")
+    return joined.defer(
+        "record", "person", "sequence__proxies", "sequence__layout", "sequence__rig", "sequence__subject__body"
+    )
 
 
 class RunFilter(django_filters.FilterSet):
@@ -110,7 +113,10 @@ def as_csv(runs: Iterable[Run]) -> HttpResponse:
             "subject": run.sequence.subject and run.sequence.subject.name,
             "method": run.label,
             "status": run.status,
-            **{name: getattr(run, name) for name in ("mean_error_mm", "action_pct", "seconds", "seed", "notes")},
+            **{
+                name: getattr(run, name)
+                for name in ("mean_error_mm", "action_pct", "seconds", *GAIT_FIELDS, "seed", "notes")
+            },
             "actions": " ".join(run.actions),
             "tags": ", ".join(tag.name for tag in run.tags.all()),
             **{f"parameter.{name}": parameter_text(value) for name, value in run.parameters.items()},

@@ -14,6 +14,7 @@ from posefold_web.jobs.models import UNFINISHED, Job, Status
 from posefold_web.teams.models import Binnable
 
 IMPORTED = "imported"
+GAIT_FIELDS = ("cadence_steps_per_min", "speed_m_per_s", "stride_length_mm", "stance_pct", "symmetry_pct")
 
 
 class StartSource(models.TextChoices):
@@ -86,6 +87,11 @@ class Run(Binnable):
     mean_error_mm = models.FloatField(null=True)
     action_pct = models.FloatField(null=True)
     seconds = models.FloatField(null=True, help_text="Of its stages, without building a stored hull.")
+    cadence_steps_per_min = models.FloatField(null=True, help_text="This and the next four are of its commonest gait.")
+    speed_m_per_s = models.FloatField(null=True)
+    stride_length_mm = models.FloatField(null=True)
+    stance_pct = models.FloatField(null=True)
+    symmetry_pct = models.FloatField(null=True)
     notes = models.TextField(blank=True, max_length=10_000)
     created = models.DateTimeField(auto_now_add=True, db_index=True)
 
@@ -135,6 +141,10 @@ class Run(Binnable):
     @property
     def review_folder(self) -> Path:
         return self.folder / "review"
+
+    @property
+    def overlay_file(self) -> Path:
+        return self.folder / f"overlay-{self.sequence.rig_version}.mp4"
 
     @property
     def files(self) -> list[str]:

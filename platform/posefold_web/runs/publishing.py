@@ -1,5 +1,6 @@
 """Putting a run's result in place, and scoring it again when its reference changes."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 
 from django.db.models import F
 
+from posefold.analysis.gait import gait_of_run
 from posefold.formats.track import Track
 from posefold.manifolds.action import BUILT_IN_FOLDER, Action, load_action
 from posefold_web.actions.models import TrainedAction
@@ -15,8 +17,9 @@ from posefold_web.datasets.models import Sequence
 from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.models import Priority
 from posefold_web.jobs.queue import enqueue
-from posefold_web.runs.models import Run
+from posefold_web.runs.models import GAIT_FIELDS, Run
 from posefold_web.runs.review_files import write_for_review
+from posefold_web.runs.review_page import GAIT_FILE
 
 
 def action_files(run: Run) -> dict[str, Path]:
@@ -57,7 +60,11 @@ def score_again(claim: Claim) -> None:
 def _with_review(claim: Claim, run: Run, result: Track) -> Iterator[None]:
     sequence = Sequence.objects.get(pk=run.sequence_id)
     report: dict[str, Any] = write_for_review(claim.scratch / "review", result, sequence, actions_of(run))
+    gaits = gait_of_run(result)
+    (claim.scratch / "review" / GAIT_FILE).write_text(json.dumps(gaits))
     scores = {"mean_error_mm": report.get("mean_mm"), "action_pct": report.get("action_pct") if run.actions else None}
+    gait = next(iter(gaits.values()), {})
+    scores |= {name: gait.get(name) for name in GAIT_FIELDS}
     with claim.finishing():
         _put(claim.scratch / "review", run.review_folder)
         Run.objects.filter(pk=run.pk).update(scorings=F("scorings") + 1, frame_count=len(result.actions), **scores)

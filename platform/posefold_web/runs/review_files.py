@@ -13,16 +13,15 @@ from typing import Any
 import numpy as np
 
 from posefold.analysis.doubt import doubtful_stretches
-from posefold.analysis.evaluation import evaluate, listed
+from posefold.analysis.evaluation import evaluate, lined_up, listed
 from posefold.analysis.floor import find_floor
 from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
-from posefold.body.proportions import height_of
 from posefold.body.shape import CAPSULE_ENDS, SPHERES
 from posefold.errors import InputError
 from posefold.formats.labels import Label, labels_beside
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion_files import read_reference
 from posefold.formats.track import Track
 from posefold.manifolds.action import Action
 from posefold.manifolds.hierarchy import NODES
@@ -48,7 +47,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
     if whole.any():
         body = body_of(result)
         spheres[whole] = [body.spheres(pose) for pose in joints[whole]]
-        axis, floor_mm = find_floor(joints[whole], height_of(body.lengths))
+        axis, floor_mm = find_floor(joints[whole])
         up = axis.tolist()
     parts = {
         "pose": joints,
@@ -96,8 +95,10 @@ def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], l
         except InputError as error:
             problems.append(explain(error))
         try:
-            reference = read_motion(path)
-            poses, report = reference.at(result.motion.times), evaluate(result, reference, labels=labels)
+            reference, alignment = lined_up(result, read_reference(path))
+            report = evaluate(result, reference, labels=labels, align=False) | {"alignment": alignment}
+            poses = reference.at(result.motion.times)
+            problems += [alignment] * bool(alignment)
         except InputError as error:
             problems.append(explain(error))
     return poses, report, labels, problems

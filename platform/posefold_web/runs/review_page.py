@@ -6,15 +6,16 @@ from django.urls import reverse
 
 from posefold.body.skeleton import BONE_ENDS, JOINTS
 from posefold.formats.trajectory import FIGURE_SHAPE
+from posefold_web.datasets.models import Sequence
 from posefold_web.runs.listing import variant_of
 from posefold_web.runs.models import Run
 from posefold_web.teams.models import Membership
 
 MOST_RUNS = 4
 # In a run's review folder. runs/review_files.py says what they hold.
-SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE = "summary.json", "frames.f32", "evaluation.json"
+SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, GAIT_FILE = "summary.json", "frames.f32", "evaluation.json", "gait.json"
 TORUS_FILES = {"trajectory": "trajectory.json", "pixels": "pixels.f32", "silhouettes": "silhouettes.i8"}
-REVIEW_FILES = (SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, *TORUS_FILES.values())
+REVIEW_FILES = (SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, GAIT_FILE, *TORUS_FILES.values())
 
 
 def is_reviewable(run: Run) -> bool:
@@ -26,14 +27,17 @@ def file_address(run: Run, name: str) -> str:
     return reverse("api-run-file", args=[run.pk, name]) + f"?scoring={run.scorings}"
 
 
+def proxy_cameras_of(sequence: Sequence) -> list[dict[str, Any]]:
+    return [
+        {**camera, "video": reverse("proxy", args=[sequence.pk, index]) + f"?version={sequence.rig_version}"}
+        for index, camera in enumerate((sequence.proxies or {}).get("cameras", []))
+    ]
+
+
 def review_data(runs: list[Run], membership: Membership) -> dict[str, Any]:
     """The first run is the one under review."""
     run, sequence = runs[0], runs[0].sequence
-    proxies = sequence.proxies or {"up": [0, 0, 1], "cameras": []}
-    cameras = [
-        {**camera, "video": reverse("proxy", args=[sequence.pk, index])}
-        for index, camera in enumerate(proxies["cameras"])
-    ]
+    cameras = proxy_cameras_of(sequence)
     data = {
         "sequence": str(sequence.pk),
         "user": membership.user.username,
@@ -41,7 +45,7 @@ def review_data(runs: list[Run], membership: Membership) -> dict[str, Any]:
         "fps": sequence.fps,
         "frameCount": sequence.shown_frames,
         "isDepth": sequence.is_depth,
-        "up": proxies["up"],
+        "up": (sequence.proxies or {}).get("up", [0, 0, 1]),
         "joints": JOINTS,
         "bones": BONE_ENDS.tolist(),
         "cameras": cameras,

@@ -13,6 +13,7 @@ from django.db import transaction
 
 from posefold.body.person import Person
 from posefold.errors import InputError
+from posefold.formats.markers import MAPPING_FILE
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import MOTION_SUFFIXES, read_start_pose
 from posefold.formats.track import JOINTS_FILE
@@ -69,7 +70,10 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
     cameras = _cameras(sequence, request.cameras)
     is_depth = sequence.is_depth or (len(cameras) == 1 and sequence.open(cameras).is_depth)
     count = len(cameras or sequence.camera_names)
-    method = method_for(request.method, count, calibrated=bool(sequence.calibration_id), depth=is_depth)
+    can_calibrate = count > 1 and not cameras and (request.person or sequence.person).height_mm is not None
+    method = method_for(
+        request.method, count, calibrated=bool(sequence.calibration_id) or can_calibrate, depth=is_depth
+    )
     if not isinstance(method, BodyMethod):
         request = replace(request, start_source=StartSource.FOUND)
     actions = _actions(sequence, request, method)
@@ -99,7 +103,8 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
                 action.save(run.action_file(name))
         priority, hull_jobs = (Priority.SWEEP, sweep.hull_jobs) if sweep else (Priority.USUAL, {})
         # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
-        stores_hulls = isinstance(method, HullMethod) and request.frames == slice(0, None) and not is_depth
+        stores_hulls = isinstance(method, HullMethod) and request.frames == slice(0, None)
+        stores_hulls = stores_hulls and sequence.calibration_id is not None and not is_depth
         if stores_hulls and sequence not in hull_jobs:
             hull_jobs[sequence] = enqueue("hull", run.pk, priority)
         run.job = enqueue("track", run.pk, priority, after=hull_jobs[sequence] if stores_hulls else None)
@@ -146,7 +151,9 @@ def mark_as_reference(sequence: Sequence, run: Run | None) -> None:
         wake_workers(1)
 
 
-def start_import(sequence: Sequence, author: Any, file: UploadedFile, tracker: str) -> Run:
+def start_import(
+    sequence: Sequence, author: Any, file: UploadedFile, tracker: str, markers: UploadedFile | None = None
+) -> Run:
     """Another tracker's motion, in the calibration's axes, as a run."""
     _require_saved(sequence)
     if Path(str(file.name)).suffix.lower() not in MOTION_SUFFIXES:
@@ -155,6 +162,8 @@ def start_import(sequence: Sequence, author: Any, file: UploadedFile, tracker: s
     run = Run(sequence=sequence, author=author, method=IMPORTED, parameters=parameters, actions=[])
     run.start_source = StartSource.FOUND
     store_upload(file, run.imported_file)
+    if markers:
+        store_upload(markers, run.folder / MAPPING_FILE)
     with _with_folder(run):
         run.job = enqueue("import", run.pk, Priority.QUICK)
     return run

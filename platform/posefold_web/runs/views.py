@@ -17,9 +17,11 @@ from posefold_web.errors import explain
 from posefold_web.jobs.models import UNFINISHED, Job, Status
 from posefold_web.paging import IdsFirstPaginator
 from posefold_web.runs import listing
+from posefold_web.runs.exporting import gait_sections, overlay_job
 from posefold_web.runs.forms import RunForm
 from posefold_web.runs.models import IMPORTED, Experiment, Run
 from posefold_web.runs.review_page import EVALUATION_FILE, MOST_RUNS, file_address, is_reviewable, review_data
+from posefold_web.runs.rig_page import plan_of
 from posefold_web.runs.starting import start_run
 from posefold_web.teams.access import TeamRequest
 
@@ -42,7 +44,13 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
             return redirect(start_run(sequence, request.user, form.run_request()))
         except InputError as error:
             form.add_error(None, str(explain(error)))
-    context = {"sequence": sequence, "form": form, "source": source, "scope": f"sequence={pk}"}
+    context = {
+        "sequence": sequence,
+        "form": form,
+        "source": source,
+        "scope": f"sequence={pk}",
+        "plan": plan_of(sequence),
+    }
     return render(request, "runs/sequence.html", context | _table(request, runs) | names_to_offer(request))
 
 
@@ -74,8 +82,21 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
         "runs": runs,
         "others": others.exclude(pk__in=order).defer("record")[:50] if len(runs) < MOST_RUNS else [],
         "review": review_data(runs, request.membership),
+        "gaits": gait_sections(run),
     }
     return render(request, "runs/torus.html" if run.is_torus else "runs/review.html", context)
+
+
+@require_safe
+def report(request: TeamRequest, pk: UUID) -> HttpResponse:
+    run = get_object_or_404(Run.of(request.team), pk=pk, job__status=Status.DONE)
+    context = {
+        "run": run,
+        "gaits": gait_sections(run),
+        "overlay": overlay_job(run),
+        "has_overlay": run.overlay_file.is_file(),
+    }
+    return render(request, "runs/report.html", context)
 
 
 @require_safe
@@ -142,7 +163,13 @@ def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
 def _table(request: TeamRequest, runs: QuerySet[Run]) -> dict[str, Any]:
     filtered = listing.RunFilter(request.GET, listing.for_listing(runs)).qs
     page = IdsFirstPaginator(filtered, 50).get_page(request.GET.get("page"))
-    return {"page": page, "method_names": [*installed_methods(), IMPORTED], "statuses": Status.values}
+    has_gait = any(run.cadence_steps_per_min for run in page)
+    return {
+        "page": page,
+        "has_gait": has_gait,
+        "method_names": [*installed_methods(), IMPORTED],
+        "statuses": Status.values,
+    }
 
 
 def _curves(runs: list[Run]) -> list[dict[str, Any]]:

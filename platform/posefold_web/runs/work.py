@@ -26,6 +26,7 @@ from posefold_web.datasets.models import Subject
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run, StartSource
 from posefold_web.runs.publishing import action_files, actions_of, publishing
+from posefold_web.runs.rig import keep_verdict
 
 _HULLS_IN_USE_S = 24 * 3600
 # A run must see the person for this long, and this surely, for its body to become the subject's.
@@ -77,6 +78,8 @@ def track_run(claim: Claim) -> None:
     result.record.update(start_pose=run.start_file_name or None, start_source=run.start_source, inputs=inputs)
     run.person = asdict(person)
     with publishing(claim, run, result):
+        if "rig" in result.record:
+            keep_verdict(sequence, result.record["rig"])
         if subject and _has_a_trusted_body(run, result):
             Subject.objects.filter(pk=subject.pk, binned=None, body__isnull=True).update(body=result.record["body"])
 

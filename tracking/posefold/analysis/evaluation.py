@@ -1,16 +1,19 @@
 """The error of a motion against a reference (the thesis, equation 3.5). Gaps in either are left out."""
 
 from collections import Counter
+from dataclasses import replace
 from math import isnan
 from typing import Any
 
 import numpy as np
 
+from posefold.analysis.alignment import find_alignment
 from posefold.analysis.true_trajectory import true_trajectory
 from posefold.arrays import Array
 from posefold.body.heading import Z_UP, body_axes, body_centred, usual_up
 from posefold.body.skeleton import JOINTS, PELVIS, THORAX
 from posefold.errors import InputError
+from posefold.formats.humaneva import with_crown
 from posefold.formats.labels import OTHER_ACTION, Label
 from posefold.formats.motion import Motion
 from posefold.formats.track import Track
@@ -19,14 +22,24 @@ _LOWER_BODY = np.array([name.endswith(("pelvis", "hip", "knee", "ankle")) for na
 
 
 def evaluate(
-    result: Track | Motion, reference: Motion, *, labels: list[Label] | None = None, frames: slice = slice(None)
+    result: Track | Motion,
+    reference: Motion,
+    *,
+    labels: list[Label] | None = None,
+    frames: slice = slice(None),
+    align: bool = True,
 ) -> dict[str, Any]:
     """Mean joint errors in millimetres, ready for JSON. The reference is read at the result's times.
+
+    With `align`, one that is plainly in other axes or from another moment is first lined up, and the report says how.
 
     `frames` and `labels` count the sequence's frames. Errors by action go by the labels or, without any, by the
     recognised actions. A run of the torus has no place in the room, so all its errors are body-centred.
     """
     motion = result.motion if isinstance(result, Track) else result
+    reference, alignment = lined_up(result, reference) if align else (reference, "")
+    if reference.is_humaneva:
+        motion = replace(motion, joints=with_crown(motion.joints))
     numbers = motion.first_frame + np.arange(len(motion.joints))
     chosen = (numbers >= (frames.start or 0)) & (numbers < (frames.stop or np.inf))
     found, truth, numbers = motion.joints[chosen], reference.at(motion.times[chosen]), numbers[chosen]
@@ -48,6 +61,7 @@ def evaluate(
     report = {
         "first_frame": int(numbers[0]),
         "frames": len(errors),
+        "alignment": alignment,
         "frames_compared": sum(error is not None for error in by_frame),
         "mean_mm": _mean(errors),
         "worst_frame_mm": max(error for error in by_frame if error is not None),
@@ -63,6 +77,15 @@ def evaluate(
         report["evaluations_per_frame"] = result.record.get("evaluations_per_frame")
         report |= _recognition(named, labelled) if labels else {}
     return report
+
+
+def lined_up(result: Track | Motion, reference: Motion) -> tuple[Motion, str]:
+    """The reference as it is compared, and what was done to it, if anything."""
+    if isinstance(result, Track) and result.trajectory:
+        return reference, ""
+    motion = result.motion if isinstance(result, Track) else result
+    alignment = find_alignment(motion, reference, any_axes=isinstance(result, Track))
+    return alignment.applied_to(reference), str(alignment)
 
 
 def _mean(values: Array) -> float | None:

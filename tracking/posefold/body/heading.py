@@ -3,15 +3,16 @@
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import LEFT_HIP, LEFT_SHOULDER, PELVIS, RIGHT_HIP, RIGHT_SHOULDER, THORAX
+from posefold.body.skeleton import LEFT_ANKLE, LEFT_HIP, LEFT_SHOULDER, PELVIS, RIGHT_HIP, RIGHT_SHOULDER, THORAX
 from posefold.geometry.rotations import nearest_axis, normalised
 
 Z_UP = np.array([0.0, 0.0, 1.0])
 
 
 def usual_up(poses: Array) -> Array:
-    """The coordinate axis along which the spine mostly points."""
-    return nearest_axis(np.nansum(poses[:, THORAX] - poses[:, PELVIS], axis=0))
+    """The coordinate axis along which the spine mostly points, or the leg if there is no spine."""
+    spine = np.nansum(poses[:, THORAX] - poses[:, PELVIS], axis=0)
+    return nearest_axis(spine if spine.any() else np.nansum(poses[:, LEFT_HIP] - poses[:, LEFT_ANKLE], axis=0))
 
 
 def body_axes(poses: Array, up: Array = Z_UP, *, steady: bool = False) -> Array:

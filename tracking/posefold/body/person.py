@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from posefold.errors import InputError
+
+HEIGHT_RANGE_MM = (800, 2400)
+
 
 @dataclass(frozen=True)
 class Person:
@@ -14,6 +18,9 @@ class Person:
     lengths_mm: list[float] | None = None
     sizes_mm: list[list[float]] | None = None
 
+    def __post_init__(self) -> None:
+        if self.height_mm is not None and not HEIGHT_RANGE_MM[0] <= self.height_mm <= HEIGHT_RANGE_MM[1]:
+            raise InputError(f"{self.height_mm:g} mm is not a person's height. Give it in millimetres, as in 1750.")
+
 
 ANYONE = Person()
-HEIGHT_RANGE_MM = (800, 2400)

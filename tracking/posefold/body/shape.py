@@ -31,16 +31,16 @@ class _Sphere(NamedTuple):
 
 
 _SPHERES = {
-    "seat": _Sphere("spine", 0.05, 0.0, (10, 53, 0, 118), (25, 15, 0, 20)),
+    "seat": _Sphere("spine", 0.05, 0.0, (22, 53, 0, 118), (25, 15, 0, 20)),
     "waist": _Sphere("spine", 0.42, 0.5, (25, 36, 0, 104), (25, 15, 0, 25)),
     "chest": _Sphere("spine", 0.80, 1.0, (20, 52, -3, 120), (25, 15, 10, 20)),
     "collar": _Sphere("spine", 1.0, 1.0, (-22, 0, 62, 68), (15, 0, 15, 10), paired=False),
     "chin": _Sphere("neck", 1.0, 1.0, (28, 0, -50, 66), (30, 0, 20, 8), paired=False),
     "crown": _Sphere("neck", 1.0, 1.0, (-15, 0, 26, 96), (35, 0, 25, 8), paired=False),
-    "hip": _Sphere("thigh", 0.1, 0.0, (20, -5, 0, 96), (10, 15, 0, 12)),
-    "knee": _Sphere("thigh", 1.0, 0.0, (5, 0, 0, 61), (5, 0, 0, 10)),
-    "calf": _Sphere("shank", 0.2, 0.0, (-14, 0, 0, 66), (5, 0, 0, 10)),
-    "ankle": _Sphere("shank", 1.0, 0.0, (0, 0, 0, 45), (3, 0, 0, 10)),
+    "hip": _Sphere("thigh", 0.1, 0.0, (32, -5, 0, 96), (10, 15, 0, 12)),
+    "knee": _Sphere("thigh", 1.0, 0.0, (0, 0, 0, 61), (5, 0, 0, 10)),
+    "calf": _Sphere("shank", 0.2, 0.0, (-17, 0, 0, 66), (5, 0, 0, 10)),
+    "ankle": _Sphere("shank", 1.0, 0.0, (2, 0, 0, 45), (3, 0, 0, 10)),
     "heel": _Sphere("shank", 1.0, 0.0, (-10, 0, 38, 40), (5, 0, 12, 6)),
     "toe": _Sphere("shank", 1.0, 0.0, (150, 8, 48, 40), (15, 5, 12, 6)),
     "shoulder": _Sphere("upper_arm", 0.0, 1.0, (-6, -10, -3, 63), (5, 8, 8, 10)),
@@ -99,6 +99,7 @@ _SWING_LEVER_MM = 130.0
 _SPHERE_BOW = np.array([{"waist": 1.0, "chest": 0.5}.get(name, 0.0) for name, _ in _PLACED])
 _FIRST_SWING = {"heel": 2, "toe": 2, "fingers": 6}
 _SPHERE_SWING = np.array([_FIRST_SWING[n] + 2 * SIDES.index(side) if n in _FIRST_SWING else 0 for n, side in _PLACED])
+FOOT_SPHERES = [_PLACED.index((name, side)) for side in SIDES for name in ("heel", "toe")]
 _SPHERE_IS_FOOT = np.array([name in ("heel", "toe") for name, _ in _PLACED])
 
 

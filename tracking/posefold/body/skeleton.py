@@ -17,6 +17,9 @@ JOINTS = (
     LEFT_SHOULDER, LEFT_ELBOW, LEFT_WRIST, RIGHT_SHOULDER, RIGHT_ELBOW, RIGHT_WRIST,
     LEFT_HIP, LEFT_KNEE, LEFT_ANKLE, RIGHT_HIP, RIGHT_KNEE, RIGHT_ANKLE,
 ) = range(len(JOINTS))  # fmt: skip
+# Points that `auto` finds beside the joints, and the ankle that each goes with.
+FEET = ("left_heel", "left_toe", "right_heel", "right_toe")
+ANKLE_OF_FOOT = [LEFT_ANKLE, LEFT_ANKLE, RIGHT_ANKLE, RIGHT_ANKLE]
 
 
 class Bone(IntEnum):

@@ -41,9 +41,23 @@ def announce_compiling() -> None:
     event.register("numba:compile", Announcer())
 
 
-def summarise_run(record: dict[str, Any]) -> None:
-    for warning in record["warnings"]:
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)
+
+
+def summarise_rig(rig: dict[str, Any]) -> None:
+    for name, offset_s in rig["offsets_s"].items():
+        fit = f"; keypoints miss by {rig['residuals_px'][name]:.1f} px" if name in rig["residuals_px"] else ""
+        print(f"{name:12} starts at {offset_s:+.3f} s{fit}")
+    print("\n".join(finding["text"] for finding in rig["findings"]) or "The cameras agree.")
+
+
+def summarise_run(record: dict[str, Any]) -> None:
+    warn(record["warnings"])
+    for name, gait in record.get("gait", {}).items():
+        pace = f"{gait['cadence_steps_per_min']:.0f} steps a minute, {gait['speed_m_per_s']:.2f} m/s"
+        print(f"{name}: {pace}, {gait['stride_length_mm']} mm a stride (the mean of {gait['strides']})")
     for name, strides in record.get("strides", {}).items():
         times = strides["stride_times_s"]
         typical = f", {median(times):.2f} s a stride (the median of {len(times)})" if times else ""

@@ -12,15 +12,16 @@ from posefold.formats.frame_range import parse_frame_range
 
 def evaluate(
     result: Annotated[Path, typer.Argument(help="A folder that `track` wrote, or a motion file.")],
-    reference: Annotated[Path, typer.Argument(help="A motion file, in the same axes.")],
+    reference: Annotated[Path, typer.Argument(help="A motion file.")],
     labels: Annotated[Path | None, typer.Option(help="True actions.  [default: actions.csv beside REFERENCE]")] = None,
     frames: FramesOption = ":",
+    align: Annotated[bool, typer.Option(help="Line up a reference in other axes, or from another moment.")] = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything, with the error of each frame.")] = False,
 ) -> None:
     """Measure a result against a reference."""
     from posefold.analysis import evaluation
     from posefold.formats.labels import labels_beside, read_labels
-    from posefold.formats.motion_files import read_motion
+    from posefold.formats.motion_files import read_motion, read_reference
     from posefold.formats.track import Track
 
     true_actions = (
@@ -30,15 +31,16 @@ def evaluate(
         raise InputError(f"{labels}: has no label for {reference.name}. Check its file column.")
     report = evaluation.evaluate(
         Track.load(result) if result.is_dir() else read_motion(result),
-        read_motion(reference),
+        read_reference(reference),
         labels=true_actions,
         frames=parse_frame_range(frames),
+        align=align,
     )
     print(json.dumps(report) if as_json else "\n".join(_lines(report)))
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
-    yield f"Compared {report['frames_compared']} of {report['frames']} frames"
+    yield f"Compared {report['frames_compared']} of {report['frames']} frames. {report['alignment']}".rstrip()
     overall = {name: report[f"{name}_mm"] for name in ("mean", "worst_frame", "no_offset", "body_centred")}
     sections = {"Error": overall} | {f"By {kind}": report[f"by_{kind}_mm"] for kind in ("half", "action", "joint")}
     for title, errors in sections.items():

@@ -6,7 +6,10 @@ from importlib.metadata import entry_points
 import typer
 
 from posefold.cli.benchmark import benchmark
+from posefold.cli.calibrate import calibrate
 from posefold.cli.evaluate import evaluate
+from posefold.cli.export import export
+from posefold.cli.inspect import inspect
 from posefold.cli.track import track
 from posefold.cli.train import train
 from posefold.errors import InputError
@@ -20,10 +23,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    app.command()(track)
-    app.command()(train)
-    app.command()(evaluate)
-    app.command()(benchmark)
+    for command in (track, inspect, calibrate, export, evaluate, train, benchmark):
+        app.command()(command)
     for entry in entry_points(group="posefold.commands"):
         app.command(entry.name)(entry.load())
     return app

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from posefold.errors import InputError
 from posefold.trackers.method import installed_methods, parameter_text
 
 SequenceArgument = Annotated[Path, typer.Argument(help="A sequence folder, or one video.")]
@@ -22,11 +23,33 @@ FramesOption = Annotated[
 ]
 FpsOption = Annotated[float | None, typer.Option(min=1, max=10_000, help="The frame rate; needed for images.")]
 HeightOption = Annotated[float | None, typer.Option(help="The person's height, as in 1750.")]
+OffsetOption = Annotated[
+    str, typer.Option(help="Seconds that cameras start late, as in cam2=0.25,cam3=-1.", show_default=False)
+]
+MomentOption = Annotated[
+    str, typer.Option(help="One moment's time in every video, as in cam1=2.4,cam2=0.9.", show_default=False)
+]
 SeedOption = Annotated[int, typer.Option(min=0, help="For methods that draw random numbers.")]
 
 
 def camera_names(option: str) -> list[str]:
     return [name.strip() for name in option.split(",") if name.strip()]
+
+
+def offsets_from(offset: str, moment: str) -> dict[str, float]:
+    """With a moment, the clock is that of the first camera named."""
+    if offset and moment:
+        raise InputError("--offset and --moment say the same thing. Give one of them.")
+    try:
+        seconds = {
+            name.strip(): float(value)
+            for name, value in (part.rsplit("=", 1) for part in camera_names(offset or moment))
+        }
+    except ValueError as error:
+        raise InputError(
+            f"{offset or moment}: is not a time for each camera. Write it as cam1=2.4,cam2=0.9."
+        ) from error
+    return {name: next(iter(seconds.values())) - own for name, own in seconds.items()} if moment else seconds
 
 
 def with_method_options(command: Callable[..., None]) -> Callable[..., None]:

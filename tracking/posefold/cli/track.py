@@ -21,11 +21,13 @@ def track(
     fps: options.FpsOption = None,
     height_mm: options.HeightOption = None,
     seed: options.SeedOption = 0,
+    offset: options.OffsetOption = "",
+    moment: options.MomentOption = "",
     **parameters: Any,
 ) -> None:
     """Track one person through a sequence."""
     make_method(method, parameters)  # a slip in a parameter should not wait for the libraries to load
-    frame_range = parse_frame_range(frames)
+    frame_range, offsets_s = parse_frame_range(frames), options.offsets_from(offset, moment)
 
     from posefold import api
 
@@ -42,6 +44,7 @@ def track(
             fps=fps,
             height_mm=height_mm,
             seed=seed,
+            offsets_s=offsets_s,
             progress=progress,
             **parameters,
         )

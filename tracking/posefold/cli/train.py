@@ -7,7 +7,7 @@ from posefold.cli.display import announce_compiling
 
 
 def train(
-    motion_files: Annotated[list[Path], typer.Argument(help="TRC, BVH or AMC files, of any subjects and rates.")],
+    motion_files: Annotated[list[Path], typer.Argument(help="TRC, C3D, BVH or AMC files, of any subjects and rates.")],
     name: Annotated[str, typer.Option(help="The action's name.")],
     out: Annotated[Path, typer.Option(help="The .npz file to write.")],
     labels: Annotated[Path | None, typer.Option(help="A CSV of ranges; only those with the name are used.")] = None,

@@ -15,7 +15,7 @@ from posefold.experiments.results import Row
 from posefold.formats.folders import visible_entries
 from posefold.formats.labels import Label, labels_beside
 from posefold.formats.layout import find_reference
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion_files import read_reference
 from posefold.formats.sequence import Sequence, open_sequence
 from posefold.manifolds.action import built_in_actions, load_action
 from posefold.observe.hull_store import HullStore
@@ -110,5 +110,13 @@ def _run(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     method = make_method(name, parameters)
     actions = [load_action(scene.main_action)] if method.uses_actions == "one" else None
-    result = track(scene.sequence, method, start_pose=scene.reference, actions=actions, frames=frames, hull_cache=cache)
-    return evaluate(result, read_motion(scene.reference), labels=scene.labels), result.record
+    result = track(
+        scene.sequence,
+        method,
+        start_pose=scene.reference,
+        actions=actions,
+        frames=frames,
+        hull_cache=cache,
+        mend_rig=False,
+    )
+    return evaluate(result, read_reference(scene.reference), labels=scene.labels, align=False), result.record

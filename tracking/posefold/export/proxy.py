@@ -8,7 +8,8 @@ import cv2
 
 from posefold.arrays import Array
 from posefold.formats.footage import size_within, write_video
-from posefold.formats.sequence import Sequence, View
+from posefold.formats.sequence import Sequence
+from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.progress import Progress, ignore_progress
 from posefold.rig.orientation import up_direction, upright_pinhole
@@ -31,13 +32,17 @@ def shown_views(sequence: Sequence) -> list[tuple[View, Camera]]:
 
 
 def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress = ignore_progress) -> None:
-    """One frame for each of the footage's own, however unevenly those were taken."""
-    source = view.camera.resized(size_within(view.camera.known_size, _LONGEST_SIDE_PX))
-    across, down = cv2.split(source.source_pixels(pinhole))
+    """One frame for each of the sequence's, however unevenly those were taken."""
 
     def pictures() -> Iterator[Array]:
-        for index, picture in enumerate(view.footage.frames(source.known_size)):
+        for index, picture in enumerate(upright_pictures(view, pinhole)):
             progress(index, view.footage.frame_count)
-            yield cv2.remap(picture, across, down, cv2.INTER_LINEAR)
+            yield picture
 
     write_video(path, pictures(), pinhole.known_size, fps, light=True)
+
+
+def upright_pictures(view: View, pinhole: Camera, start: int = 0) -> Iterator[Array]:
+    source = view.camera.resized(size_within(view.camera.known_size, _LONGEST_SIDE_PX))
+    across, down = cv2.split(source.source_pixels(pinhole))
+    return (cv2.remap(p, across, down, cv2.INTER_LINEAR) for p in view.footage.frames(source.known_size, start=start))

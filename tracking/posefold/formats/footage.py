@@ -1,8 +1,7 @@
 """One camera's pictures, streamed from a video file, a folder of images or a single image."""
 
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -27,7 +26,7 @@ _SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf
 # Past this many frames there are enough key frames to sample from, and they alone are decoded.
 _LONG_VIDEO_FRAMES = 6000
 _NEAR_FRAMES = 30
-_stamps_lock = threading.Lock()
+_UNEVEN_FRAMES, _LOST_AT_A_CUT = 0.3, 8
 _BT601 = 6
 _ANTICLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -43,7 +42,7 @@ class Footage(Protocol):
     def fps(self) -> float | None: ...
     @property
     def frame_count(self) -> int:
-        """As the header promises; a few more or fewer may decode."""
+        """A few more or fewer may decode."""
 
     def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]: ...
     def samples(self, size: Size, count: int) -> list[Array]:
@@ -118,15 +117,20 @@ def read_image(file: Path, mode: int) -> Array:
     return image
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Video:
-    """Pictures come as a player shows them: turned by the file's rotation tag."""
+    """Pictures come as a player shows them: turned by the file's rotation tag.
+
+    `uneven_times` has each frame's seconds from the first, if the rate varies.
+    """
 
     path: Path
     size: Size
     fps: float | None
     frame_count: int
     quarter_turns: int
+    promised_count: int
+    uneven_times: Array | None
 
     @classmethod
     def open(cls, path: Path) -> "Video":
@@ -140,13 +144,27 @@ class Video:
             count = stream.frames or round((container.duration or 0) / av.time_base * (fps or 0))
             turns = round(first.rotation / 90) % 4
             size = (first.height, first.width) if turns % 2 else (first.width, first.height)
-            return cls(path, size, fps, max(count, 1), turns)
+            stamps, times = _stamps_of(path), None
+            if stamps is not None and len(stamps) > 1 and stream.time_base:
+                times = (stamps - stamps[0]) * float(stream.time_base)
+                mean_fps = (len(times) - 1) / times[-1]
+                if np.abs(times * mean_fps - np.arange(len(times))).max() < _UNEVEN_FRAMES:
+                    times = None
+                fps = fps if fps and times is None and abs(fps / mean_fps - 1) < 0.02 else float(mean_fps)
+            return cls(path, size, fps, max(count, 1) if stamps is None else len(stamps), turns, count, times)
 
     def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]:
         with _opened(self.path) as container:
             if 2 * size[0] <= self.size[0]:  # halving hides the block edges, and no other frame inherits them
                 container.streams.video[0].codec_context.options = {"skip_loop_filter": "noref"}
-            yield from self._pictures(_decoded_from(container, self.path, start), size, grey)
+            reached = start
+            try:
+                for picture in self._pictures(_decoded_from(container, self.path, start), size, grey):
+                    reached += 1
+                    yield picture
+            except av.FFmpegError:
+                if reached < self.frame_count - _LOST_AT_A_CUT:
+                    raise
 
     def samples(self, size: Size, count: int) -> list[Array]:
         with _opened(self.path) as container:
@@ -156,7 +174,10 @@ class Video:
                 chosen = _spaced_in_time(container.decode(video=0), spacing_s)
             else:
                 chosen = islice(container.decode(video=0), 0, None, -(-self.frame_count // count))
-            return list(self._pictures(islice(chosen, count), size, False))
+            pictures: list[Array] = []
+            with suppress(av.InvalidDataError):  # at a cut; the first frame is known to decode
+                pictures.extend(self._pictures(islice(chosen, count), size, False))
+            return pictures
 
     def _pictures(self, frames: Iterable[av.VideoFrame], size: Size, grey: bool) -> Iterator[Array]:
         width, height = size[::-1] if self.quarter_turns % 2 else size
@@ -169,9 +190,7 @@ class Video:
 
 def _decoded_from(container: av.container.InputContainer, path: Path, start: int) -> Iterator[av.VideoFrame]:
     """From the key frame before, if the time stamps tell which frame is which; or else from the beginning."""
-    stat = path.stat()
-    with _stamps_lock:  # so that two readers of one file do not both list it
-        stamps = _time_stamps(path, stat.st_size, stat.st_mtime_ns) if start > _NEAR_FRAMES else None
+    stamps = _stamps_of(path) if start > _NEAR_FRAMES else None
     if stamps is None or start >= len(stamps):
         return islice(container.decode(video=0), start, None)
     container.seek(int(stamps[start]), stream=container.streams.video[0])
@@ -194,17 +213,23 @@ def _decoded_afresh(path: Path, start: int) -> Iterator[av.VideoFrame]:
         yield from islice(container.decode(video=0), start, None)
 
 
+def _stamps_of(path: Path) -> Array | None:
+    return _time_stamps(path, path.stat().st_size, path.stat().st_mtime_ns)
+
+
 @lru_cache(64)
 def _time_stamps(path: Path, size: int, modified_ns: int) -> Array | None:
     """Of each frame, in the order of showing. None unless every packet has one of its own that is shown."""
-    with _opened(path) as container:
-        stamps = [packet.pts for packet in container.demux(video=0) if packet.size and not packet.is_discard]
+    stamps: list[int | None] = []
+    with _opened(path) as container, suppress(av.InvalidDataError):
+        packets = container.demux(video=0)
+        stamps.extend(packet.pts for packet in packets if packet.size and not (packet.is_discard or packet.is_corrupt))
     with _opened(path) as container:
         first = next(container.decode(video=0)).pts
         has_true_stamps = (
             "avi" not in container.format.name or not container.streams.video[0].codec_context.has_b_frames
         )
-    if not has_true_stamps or None in stamps or len(set(stamps)) < len(stamps):
+    if not (has_true_stamps and stamps) or None in stamps or len(set(stamps)) < len(stamps):
         return None
     ordered = np.sort(np.array(stamps))
     return ordered if ordered[0] == first else None
@@ -230,6 +255,23 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         raise InputError(
             f"{path}: cannot be read as a video ({error.strerror}). It may be cut short; copy or export it again."
         ) from error
+
+
+def read_sound(path: Path, rate: int, most_s: float) -> tuple[Array, float] | None:
+    """The start of a video's sound, in one channel, and the seconds from the first picture to its first sample."""
+    with _opened(path) as container:
+        if not container.streams.audio:
+            return None
+        resampler, pieces, count, starts = av.AudioResampler("flt", "mono", rate), [], 0, []
+        with suppress(av.FFmpegError, ValueError):
+            for frame in container.decode(audio=0):
+                starts.append(frame.time or 0)
+                pieces += [piece.to_ndarray()[0] for piece in resampler.resample(frame)]
+                if (count := count + frame.samples) > most_s * frame.sample_rate:
+                    break
+    with _opened(path) as container:
+        first_picture_s = next(container.decode(video=0)).time or 0
+    return (np.concatenate(pieces), starts[0] - first_picture_s) if pieces else None
 
 
 def write_video(

@@ -7,17 +7,27 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS, bone_lengths, leg_length
 from posefold.errors import InputError
+from posefold.formats import humaneva
 from posefold.formats.amc import read_amc
 from posefold.formats.bvh import read_bvh
+from posefold.formats.c3d_file import read_c3d
 from posefold.formats.motion import Motion
 from posefold.formats.trc import read_trc
 
-_READERS = {".trc": read_trc, ".bvh": read_bvh, ".amc": read_amc}
+_READERS = {".trc": read_trc, ".bvh": read_bvh, ".amc": read_amc, ".c3d": read_c3d}
 MOTION_SUFFIXES = tuple(_READERS)
 _HUMAN_LEG_MM = (250, 1400)
 
 
 def read_motion(path: Path) -> Motion:
+    motion = read_reference(path)
+    return humaneva.with_our_joints(motion) if motion.is_humaneva else motion
+
+
+def read_reference(path: Path) -> Motion:
+    """HumanEva's keeps its own joints, so that errors compare with published ones."""
+    if path.suffix.lower() == ".c3d" and path.exists() and (take := humaneva.Take.at(path)):
+        return humaneva.read_truth(take, path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise InputError(f"{path}: is not a motion file of a known kind. Use one of {', '.join(MOTION_SUFFIXES)}.")

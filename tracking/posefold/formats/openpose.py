@@ -1,7 +1,7 @@
 """OpenPose's JSON: one file a frame, with x, y and confidence for each point of each person."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +22,7 @@ _FRAMES_TO_TELL_LAYOUT = 30
 @dataclass(frozen=True)
 class KeypointFiles:
     path: Path
-    files: list[Path]
+    files: list[Path | None]
     layout: tuple[int, ...]
 
     @classmethod
@@ -32,11 +32,14 @@ class KeypointFiles:
         people = [person for file in spread for person in _read_people(file)]
         if not people:
             raise InputError(f"{path}: holds no keypoints. Put one OpenPose .json file for each frame in it.")
-        return cls(path, files, _layout(people))
+        return cls(path, [*files], _layout(people))
+
+    def picked(self, frames: Array) -> Self:
+        return replace(self, files=[self.files[frame] if 0 <= frame < len(self.files) else None for frame in frames])
 
     def people(self, frame: int) -> list[Array]:
         """Each person's 14 points as x, y and confidence: the ears, then the joints of the limbs."""
-        people = _read_people(self.files[frame]) if frame < len(self.files) else []
+        people = _read_people(file) if frame < len(self.files) and (file := self.files[frame]) else []
         return [person[list(self.layout)] for person in people if len(person) > max(self.layout)]
 
 
@@ -57,3 +60,8 @@ def _layout(people: list[Array]) -> tuple[int, ...]:
     neck, right, left = points[(points[..., 2] > 0).all(axis=1), :, :2].swapaxes(0, 1)
     off_middle = np.linalg.norm(neck - (left + right) / 2, axis=1) / (np.linalg.norm(left - right, axis=1) + 1e-9)
     return _BODY_25 if len(people[0]) == 25 and len(neck) and np.median(off_middle) < 0.25 else _COCO_ORDER
+
+
+def holds_keypoints(folder: Path) -> bool:
+    files = [file for file in visible_entries(folder) if file.suffix.lower() == ".json"]
+    return len(files) > 1 and '"people"' in read_text(files[len(files) // 2], limit_mb=16)

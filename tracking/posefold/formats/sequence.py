@@ -1,57 +1,46 @@
-"""A sequence folder: each camera's footage, paired by name with the calibration if there is one."""
+"""A sequence: each camera's footage, paired by name with the calibration if there is one, and on one clock."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from posefold.arrays import Array
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
 from posefold.formats.depth import Depth
-from posefold.formats.footage import Footage, open_footage
-from posefold.formats.layout import KINDS, Entry, find_calibration, find_entries
+from posefold.formats.footage import Video, open_footage
+from posefold.formats.layout import KINDS, Entry, Layout, paired_by_number
 from posefold.formats.openpose import KeypointFiles
+from posefold.formats.timing import clock_for, nearest_frames, run_together
+from posefold.formats.view import View, sized_view
 from posefold.geometry.camera import Camera
 
 MOST_CAMERAS = 32
-# Encoders trim or pad a picture to whole blocks at its right and bottom, which leaves the calibration as it is.
-_BLOCK_PX = 16
+LONGEST_OFFSET_S = 3600
+_UNEQUAL = "The footage differs in length or in frames a second"
 
 
-@dataclass(frozen=True)
-class View:
-    """One camera, sized to its footage. It has some of a video, masks and depth."""
-
-    camera: Camera
-    video: Footage | None
-    masks: Footage | None
-    background: Footage | None
-    keypoints: KeypointFiles | None = None
-    depth: Depth | None = None
-
-    @property
-    def footage(self) -> Footage:
-        """What a person would watch: the video, or else the depth or the masks."""
-        footage = self.video or self.depth or self.masks
-        assert footage is not None
-        return footage
-
-    @property
-    def streams(self) -> list[Footage]:
-        return [footage for footage in (self.video, self.masks, self.depth) if footage]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sequence:
-    """Unless it is `calibrated`, its cameras are stand-ins that tell only their pictures' names and sizes."""
+    """Unless it is `calibrated`, its cameras are stand-ins that tell only their pictures' names and sizes.
+
+    `views` are on its clock, whose frames are at `times`. `recordings` are the same as each camera took them, and
+    `offsets_s` says when on the clock each of those starts.
+    """
 
     path: Path
+    recordings: list[View]
     views: list[View]
+    times: Array
     fps: float
+    offsets_s: dict[str, float]
     warnings: list[str]
     calibrated: bool = True
     unused_cameras: list[Camera] = field(default_factory=list)
+    stated_fps: float | None = None
+    offsets_were_given: bool = False
 
     @property
     def cameras(self) -> list[Camera]:
@@ -64,34 +53,66 @@ class Sequence:
 
     @property
     def frame_count(self) -> int:
-        """Of the shortest footage, as its header promises."""
-        return min(footage.frame_count for view in self.views for footage in view.streams)
+        return len(self.times)
+
+    def own_times(self, recording: View) -> tuple[Array, float]:
+        """Of its frames, from its own first, and its rate."""
+        return _own_times(self.path, recording, self.recordings, self.stated_fps)
+
+    def with_offsets(self, offsets_s: Mapping[str, float]) -> "Sequence":
+        adjusted = self.adjusted(self.cameras, offsets_s)
+        return replace(adjusted, calibrated=self.calibrated, unused_cameras=self.unused_cameras)
+
+    def adjusted(self, cameras: Collection[Camera], offsets_s: Mapping[str, float]) -> "Sequence":
+        """With these calibrated cameras in the place of those of their names, and without the rest."""
+        by_name = {camera.name: camera for camera in cameras}
+        kept = [
+            replace(view, camera=by_name[view.camera.name]) for view in self.recordings if view.camera.name in by_name
+        ]
+        is_offset = any(offsets_s.values())
+        timed = _on_one_clock(self.path, kept, {n: s for n, s in offsets_s.items() if n in by_name}, self.stated_fps)
+        return replace(
+            timed, warnings=[text for text in self.warnings if not (is_offset and text.startswith(_UNEQUAL))]
+        )
 
 
-def open_sequence(path: Path, *, cameras: Collection[str] = (), fps: float | None = None) -> Sequence:
+def open_sequence(
+    path: Path, *, cameras: Collection[str] = (), fps: float | None = None, offsets_s: Mapping[str, float] | None = None
+) -> Sequence:
     """Check a folder and pair its entries; only each file's first picture is decoded. A lone video will do, too.
 
     `cameras` picks some by name. `fps` replaces the videos' own rate, and is needed where there are only images.
     """
-    if not path.exists():
-        raise InputError(f"{path}: does not exist. Give a video, or the folder that holds the calibration and videos/.")
-    calibration = find_calibration(path)
-    rig = read_calibration(calibration) if calibration else []
-    return assemble(path, rig, find_entries(path, [camera.name for camera in rig]), cameras=cameras, fps=fps)
+    layout = Layout.of(path)
+    rig = read_calibration(layout.calibration) if layout.calibration else []
+    entries, offsets_s = layout.entries_for(rig), layout.offsets_s | dict(offsets_s or {})
+    renamed = paired_by_number(entries, [camera.name for camera in rig])
+    rig = [replace(camera, name=renamed.get(camera.name, camera.name)) for camera in rig]
+    sequence = assemble(path, rig, entries, cameras=cameras, fps=fps or layout.fps, offsets_s=offsets_s)
+    if renamed:
+        pairs = ", ".join(f"{ours} is {theirs}" for theirs, ours in renamed.items())
+        sequence.warnings.append(f"The footage is paired with the calibration's cameras by number: {pairs}.")
+    return sequence
 
 
 def assemble(
-    path: Path, rig: list[Camera], entries: list[Entry], *, cameras: Collection[str] = (), fps: float | None = None
+    path: Path,
+    rig: list[Camera],
+    entries: list[Entry],
+    *,
+    cameras: Collection[str] = (),
+    fps: float | None = None,
+    offsets_s: Mapping[str, float] | None = None,
 ) -> Sequence:
     """Of entries that are paired already, wherever they lie. `rig` is empty without a calibration."""
     calibrated = {camera.name.casefold(): camera for camera in rig}
     videos, masks, backgrounds, keypoints, depths = (_by_camera(entries, kind) for kind in KINDS)
     filmed = videos | masks | depths
-    known = ", ".join(camera.name for camera in calibrated.values())
+    known = _listed([camera.name for camera in rig])
     if not filmed:
         each = f"each camera ({known})" if known else "each camera"
         raise InputError(f"{path}: has no footage. Put a file for {each} in videos/, masks/ or depth/.")
-    for name in cameras:
+    for name in (*cameras, *(offsets_s or ())):
         if name.casefold() not in filmed:
             raise InputError(f"{path}: has no footage for a camera named {name}. Choose from {', '.join(filmed)}.")
     chosen = {name.casefold() for name in cameras} or set(filmed)
@@ -112,26 +133,32 @@ def assemble(
             "with the depth camera's name, size and matrix."
         )
     views, spelled = [], {entry.camera.casefold(): entry.camera for entry in entries}
-    for name in calibrated or filmed:
-        if name in chosen:
-            video, mask, background = (
-                open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds)
-            )
-            ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
-            depth = Depth.open(depths[name]) if name in depths else None
-            camera = calibrated.get(name) or _stand_in_camera(spelled[name], video or mask)
-            views.append(_sized_view(View(camera, video, mask, background, ready, depth), warnings))
-        elif not cameras:
-            warnings.append(f"Camera {calibrated[name].name} is calibrated but has no footage, and is left out.")
+    for name in (name for name in calibrated or filmed if name in chosen):
+        video, mask, background = (open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds))
+        ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
+        depth = Depth.open(depths[name]) if name in depths else None
+        footage = video or depth or mask
+        assert footage
+        camera = calibrated.get(name) or Camera.unknown(spelled[name], footage.size)
+        views.append(sized_view(View(camera, video, mask, background, ready, depth), warnings))
     unused = [camera for name, camera in calibrated.items() if name not in chosen]
-    sequence = Sequence(path, views, _frame_rate(path, views, fps), warnings, bool(rig), unused)
-    longest = max((footage for view in views for footage in view.streams), key=lambda footage: footage.frame_count)
-    if longest.frame_count > sequence.frame_count + 1:
-        warnings.append(
-            f"The footage differs in length: {longest.path.name} has {longest.frame_count} frames, and the first "
-            f"{sequence.frame_count} are used. All cameras must start at the same moment."
-        )
-    return sequence
+    if unused and not cameras:
+        warnings.append(f"Calibrated, but without footage and left out: {_listed([each.name for each in unused])}.")
+    warnings += dict.fromkeys(view.camera.caveat for view in views if view.camera.caveat)
+    given = {name.casefold(): seconds for name, seconds in (offsets_s or {}).items()}
+    offsets = {view.camera.name: given.get(view.camera.name.casefold(), 0.0) for view in views}
+    sequence = _on_one_clock(path, views, offsets, fps)
+    return replace(
+        sequence,
+        warnings=warnings + sequence.warnings,
+        calibrated=bool(rig),
+        unused_cameras=unused,
+        offsets_were_given=bool(given),
+    )
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
 
 
 def _by_camera(entries: list[Entry], kind: str) -> dict[str, Path]:
@@ -155,54 +182,43 @@ def _lone_depth(
     return {}
 
 
-def _stand_in_camera(name: str, footage: Footage | None) -> Camera:
-    """A level pinhole with an ordinary lens."""
-    assert footage is not None
-    return Camera.looking_at(name, np.zeros(3), np.eye(3)[1], size=footage.size, focal_px=1.2 * max(footage.size))
-
-
-def _sized_view(view: View, warnings: list[str]) -> View:
-    camera, footage = view.camera, view.footage
-    size = footage.size
-    for other in (view.masks, view.background, view.depth):
-        if other and not _same_shape(other.size, size):
-            raise InputError(
-                f"{other.path}: is {_show(other.size)} but {footage.path.name} is {_show(size)}. "
-                + (
-                    "Register the colour to the depth."
-                    if other is view.depth
-                    else "Record both with the same settings."
-                )
-            )
-    if camera.size is None:
-        if np.abs(camera.matrix[:2, 2] / size - 0.5).max() > 0.2:
-            warnings.append(f"Camera {camera.name} may be calibrated for another size than {_show(size)}.")
-    elif camera.size != size:
-        mismatch = f"is {_show(size)} but camera {camera.name} was calibrated at {_show(camera.size)}"
-        if np.abs(np.subtract(camera.size, size)).max() < _BLOCK_PX:
-            warnings.append(f"{footage.path.name} {mismatch}; it is taken as trimmed at the right and bottom.")
-        elif _same_shape(camera.size, size):
-            warnings.append(f"{footage.path.name} {mismatch}; the calibration is scaled to match.")
-            camera = camera.resized(size)
-        else:
-            raise InputError(f"{footage.path}: {mismatch}. Use a calibration made at the footage's size.")
-    return replace(view, camera=replace(camera, size=size))
-
-
-def _same_shape(a: tuple[int, int], b: tuple[int, int]) -> bool:
-    return abs(a[0] * b[1] / (a[1] * b[0]) - 1) < 0.01
-
-
-def _show(size: tuple[int, int]) -> str:
-    return f"{size[0]}x{size[1]}"
-
-
-def _frame_rate(path: Path, views: list[View], stated: float | None) -> float:
-    rates = {view.footage.path.name: rate for view in views if (rate := view.footage.fps)}
-    if rates and max(rates.values()) > 1.01 * min(rates.values()):
-        listed = ", ".join(f"{name} has {rate:.4g}" for name, rate in rates.items())
-        raise InputError(f"{path}: the videos differ in frames a second ({listed}). Convert them to one rate.")
-    rate = stated or next(iter(rates.values()), None) or next((v.masks.fps for v in views if v.masks), None)
-    if not rate:
+def _own_times(path: Path, view: View, views: list[View], stated: float | None) -> tuple[Array, float]:
+    """A stated rate is the fastest video's true one, as in slow motion; the others keep their ratio to it."""
+    count, footage = min(stream.frame_count for stream in view.streams), view.footage
+    rates = [rate for each in views if (rate := each.footage.fps)]
+    fastest = max(rates, default=None) or next((v.masks.fps for v in views if v.masks), None) or stated
+    if not fastest:
         raise InputError(f"{path}: images do not say how fast they were taken. State the frame rate.")
-    return rate
+    pace = stated / fastest if stated and abs(stated / fastest - 1) > 0.01 else 1.0
+    rate = footage.fps or fastest
+    uneven = footage.uneven_times if isinstance(footage, Video) else None
+    return (np.arange(count) / rate if uneven is None else uneven[:count]) / pace, rate * pace
+
+
+def _on_one_clock(path: Path, views: list[View], offsets_s: Mapping[str, float], stated: float | None) -> Sequence:
+    if not all(abs(seconds) <= LONGEST_OFFSET_S for seconds in offsets_s.values()):
+        raise InputError(f"{path}: an offset is over the limit of {LONGEST_OFFSET_S} s. Give them in seconds.")
+    own = {view.camera.name: _own_times(path, view, views, stated) for view in views}
+    offsets_s = {name: offsets_s.get(name, 0.0) for name in own}
+    times, rates = {name: own[name][0] + offsets_s[name] for name in own}, {name: own[name][1] for name in own}
+    warnings = [
+        f"{view.footage.path.name} is cut short: it has {view.footage.frame_count} of its {promised} frames."
+        for view in views
+        if (promised := getattr(view.footage, "promised_count", 0)) > view.footage.frame_count + 10
+    ]
+    if run_together(times, rates):
+        ticks, fps = next(iter(own.values()))
+        ticks = ticks[: min(map(len, times.values()))]
+        if stated and stated != fps and np.allclose(ticks * fps, np.arange(len(ticks))):
+            ticks, fps = np.arange(len(ticks)) / stated, stated
+        return Sequence(path, views, views, ticks, fps, offsets_s, warnings, stated_fps=stated)
+    ticks, fps = clock_for(times, rates)
+    if not len(ticks):
+        raise InputError(f"{path}: with these offsets, the cameras do not run at the same time. Check them.")
+    timed = [
+        view.retimed(nearest_frames(times[name], rates[name], ticks)) for view, name in zip(views, own, strict=True)
+    ]
+    if not any(offsets_s.values()):
+        lengths = ", ".join(f"{name} {times[name][-1]:.1f} s at {rates[name]:.4g}" for name in own)
+        warnings.append(f"{_UNEQUAL} ({lengths}), and is matched by time.")
+    return Sequence(path, views, timed, ticks, fps, offsets_s, warnings, stated_fps=stated)

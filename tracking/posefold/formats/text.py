@@ -1,29 +1,50 @@
 """What the readers of text files share."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
+from posefold.arrays import Array
 from posefold.errors import InputError
 
 MEGABYTE = 2**20
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
+_STUMBLES = (ValueError, LookupError, TypeError, OverflowError, RecursionError, SyntaxError, csv.Error)
 
 
-def read_text(path: Path, *, limit_mb: int) -> str:
+def check_size(path: Path, limit_mb: int) -> None:
     try:
         if path.stat().st_size > limit_mb * MEGABYTE:
             raise InputError(f"{path}: the file is over the limit of {limit_mb} MB for its kind. Supply a smaller one.")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def read_text(path: Path, *, limit_mb: int) -> str:
+    check_size(path, limit_mb)
+    try:
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
 
 
+def numbers_in(text: str) -> Array:
+    """Between any usual separators. Lines that start with no number are titles or comments."""
+    lines = (line.split("#")[0] for line in text.splitlines() if re.match(r'[\s"\[]*[-+.0-9]', line))
+    return np.array([word for line in lines for word in re.split(r'[\s,;"\[\]]+', line) if word], float)
+
+
 @contextmanager
-def parsing(path: Path, kind: str) -> Iterator[None]:
+def parsing(path: Path, kind: str, *stumbles: type[Exception]) -> Iterator[None]:
     """Turn a parser's stumble over a damaged file into a message that names the file."""
+    caught: tuple[type[Exception], ...] = (*_STUMBLES, *stumbles)
     try:
         yield
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError, SyntaxError, csv.Error) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path}: not a valid {kind} file ({cause[:200]}). Export it again, as UTF-8 text.") from error
+    except caught as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())
+        remedy = "Export it again" + ", as UTF-8 text" * (path.suffix.lower() != ".c3d")
+        raise InputError(f"{path}: not a valid {kind} file ({cause[:200]}). {remedy}.") from error

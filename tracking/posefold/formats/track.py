@@ -18,6 +18,8 @@ from posefold.formats.trc import read_trc, write_trc
 
 FORMAT_VERSION = 1
 FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "run.json")
+# Not calibration.toml, which would be the user's own if the result were written into the sequence.
+CALIBRATION_FILE = "cameras.toml"
 _JOINT_COLUMNS = [f"{joint}_confidence" for joint in JOINTS]
 
 
@@ -54,6 +56,8 @@ class Track:
             numbers = ",".join(["%.3f"] * len(columns))
             for frame, (time, action, values) in enumerate(rows, self.motion.first_frame):
                 table.writerow([frame, f"{time:.6f}", action, *(numbers % tuple(values)).replace("nan", "").split(",")])
+        if "rig" in self.record:
+            (folder / CALIBRATION_FILE).write_text(self.record["rig"]["calibration"], encoding="utf-8")
         record = {"format_version": FORMAT_VERSION, **self.record}
         (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 

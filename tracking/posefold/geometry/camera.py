@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from posefold.geometry.rotations import normalised, rotation_about
 
 # OpenCV's default of five steps leaves whole pixels of error in the corners of a wide lens.
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.01)
+_UNDISTORT_FISHEYE_UNTIL = (*_UNDISTORT_UNTIL[:2], 1e-7)  # in radians, not pixels
 _WIDEST_TANGENT = 2.5
 
 
@@ -20,6 +21,7 @@ class Camera:
     """camera point = rotation @ world point + translation, with x right, y down and z forward.
 
     Whole pixel coordinates are pixel centres. `size` is (width, height), or None where the calibration has none.
+    `turns_to_upright` are clockwise quarter turns, where the calibration says so; a `caveat` is for the user.
     """
 
     name: str
@@ -28,6 +30,9 @@ class Camera:
     distortion: Array
     rotation: Array
     translation: Array
+    fisheye: bool = False
+    turns_to_upright: int = 0
+    caveat: str = ""
 
     @classmethod
     def looking_at(
@@ -40,9 +45,18 @@ class Camera:
         matrix = np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
         return cls(name, size, matrix, np.array([k1, 0, 0, 0, 0]), rotation, -rotation @ centre)
 
+    @classmethod
+    def unknown(cls, name: str, size: tuple[int, int]) -> Self:
+        """A stand-in: a level pinhole with an ordinary lens."""
+        return cls.looking_at(name, np.zeros(3), np.eye(3)[1], size=size, focal_px=1.2 * max(size))
+
     @cached_property
     def centre(self) -> Array:
         return -self.rotation.T @ self.translation
+
+    @property
+    def _lens(self) -> Any:
+        return cv2.fisheye if self.fisheye else cv2
 
     @property
     def known_size(self) -> tuple[int, int]:
@@ -58,7 +72,7 @@ class Camera:
     def project(self, world_points: Array) -> Array:
         """Pixels (..., 2) of points (..., 3)."""
         in_camera = world_points.reshape(-1, 3) @ self.rotation.T + self.translation
-        pixels, _ = cv2.projectPoints(in_camera, np.zeros(3), np.zeros(3), self.matrix, self.distortion)
+        pixels, _ = self._lens.projectPoints(in_camera[:, None], np.zeros(3), np.zeros(3), self.matrix, self.distortion)
         return pixels.reshape(*world_points.shape[:-1], 2)
 
     def faces(self, point: Array) -> bool:
@@ -66,6 +80,8 @@ class Camera:
         x, y, z = (self.rotation @ point + self.translation).tolist()
         (fx, _, cx), (_, fy, cy), _ = self.matrix.tolist()
         width, height = self.known_size
+        if self.fisheye:
+            return z * _WIDEST_TANGENT > np.hypot(x, y)
         return z > 0 and abs((fx * x / z + cx) / width - 0.5) < 1 and abs((fy * y / z + cy) / height - 0.5) < 1
 
     def sees(self, point: Array) -> bool:
@@ -77,9 +93,8 @@ class Camera:
         """Points (N, 3) on the camera's plane z = 1 that show at pixels (N, 2)."""
         plane = np.ones((len(pixels), 3))
         points = pixels.reshape(-1, 1, 2).astype(float)
-        plane[:, :2] = cv2.undistortPoints(points, self.matrix, self.distortion, criteria=_UNDISTORT_UNTIL).reshape(
-            -1, 2
-        )
+        until = _UNDISTORT_FISHEYE_UNTIL if self.fisheye else _UNDISTORT_UNTIL
+        plane[:, :2] = self._lens.undistortPoints(points, self.matrix, self.distortion, criteria=until).reshape(-1, 2)
         return plane
 
     def rays(self, pixels: Array) -> Array:
@@ -95,6 +110,28 @@ class Camera:
         x, y = np.divide(size, self.known_size)
         new_from_old = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
         return replace(self, size=size, matrix=new_from_old @ self.matrix)
+
+    def turned(self, quarter_turns: int) -> Self:
+        """The same camera, for its pictures turned anticlockwise."""
+        if quarter_turns % 4 == 0:
+            return self
+        (fx, _, cx), (_, fy, cy), _ = self.matrix.tolist()
+        (width, height), turn = self.known_size, np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
+        distortion = self.distortion.copy()
+        if not self.fisheye:
+            distortion[2:4] = -distortion[3], distortion[2]
+            distortion[8:12] = np.roll(distortion[8:12], 2) * [1, 1, -1, -1][: len(distortion[8:12])]
+            distortion[12:14] = distortion[13:11:-1] * [1, -1][: len(distortion[12:14])]
+        once = replace(
+            self,
+            size=(height, width),
+            matrix=np.array([[fy, 0, cy], [0, fx, width - 1 - cx], [0, 0, 1]]),
+            distortion=distortion,
+            rotation=turn @ self.rotation,
+            translation=turn @ self.translation,
+            turns_to_upright=self.turns_to_upright and (self.turns_to_upright + 1) % 4,
+        )
+        return once.turned(quarter_turns - 1)
 
     def pinhole(self, *, roll: float = 0.0, margin_px: int = 0) -> Self:
         """A camera without distortion, at the same place, whose picture holds all of this one's.
@@ -114,6 +151,8 @@ class Camera:
             size=(int(size[0]), int(size[1])),
             matrix=np.array([[focal, 0, -low[0]], [0, focal, -low[1]], [0, 0, 1]]),
             distortion=np.zeros(5),
+            fisheye=False,
+            turns_to_upright=0,
             rotation=turn @ self.rotation,
             translation=turn @ self.translation,
         )
@@ -121,10 +160,10 @@ class Camera:
     def source_pixels(self, pinhole: "Camera") -> Array:
         """For each pixel of a pinhole camera at the same place, where this camera shows it: a map for cv2.remap."""
         turn = pinhole.rotation @ self.rotation.T
-        pixels, _ = cv2.initUndistortRectifyMap(
-            self.matrix, self.distortion, turn, pinhole.matrix, pinhole.known_size, cv2.CV_32FC2
+        maps = self._lens.initUndistortRectifyMap(
+            self.matrix, self.distortion, turn, pinhole.matrix, pinhole.known_size, cv2.CV_32FC1
         )
-        return pixels
+        return cv2.merge(maps)
 
 
 def nearest_point(origins: Array, directions: Array, weights: Array | float = 1.0) -> Array:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from queue import Empty, Queue
 from typing import Generic, Self, TypeVar
 
-from posefold.formats.sequence import View
+from posefold.formats.view import View
 
 _LARGE_SIDE_PX = 1280
 Item = TypeVar("Item")

@@ -68,6 +68,7 @@ def _key(sequence: Sequence) -> str:
         digest.update(
             b"".join(a.tobytes() for a in (camera.matrix, camera.distortion, camera.rotation, camera.translation))
         )
+        digest.update(bytes([camera.fisheye]) + (b"" if view.picks is None else view.picks.tobytes()))
         for footage in (view.video, view.masks, view.background):
             files = (
                 [] if footage is None else visible_entries(footage.path) if footage.path.is_dir() else [footage.path]

@@ -19,7 +19,7 @@ from posefold.body.skeleton import (
     bone_lengths,
 )
 from posefold.formats.openpose import KeypointFiles
-from posefold.formats.sequence import View
+from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.observe import blazepose
@@ -46,14 +46,7 @@ class Sighting:
 
     @classmethod
     def from_points(cls, camera: Camera, points: Array, mask: Mask | None = None) -> Self:
-        """From the two ears and the limbs' joints, as x, y and confidence. The head is between the ears."""
-        head = np.append(points[:2, :2].mean(axis=0), points[:2, 2].min())
-        x_y_weight = np.vstack([head, head, head, points[2:]])
-        x_y_weight[:HEAD, 2] = 0
-        # Keypoint models mark a shoulder near its top, above the joint's centre.
-        shoulders, hips = x_y_weight[[LEFT_SHOULDER, RIGHT_SHOULDER]], x_y_weight[[LEFT_HIP, RIGHT_HIP]]
-        if shoulders[:, 2].all() and hips[:, 2].all():
-            x_y_weight[[LEFT_SHOULDER, RIGHT_SHOULDER], :2] += _SHOULDER_DROP * (hips - shoulders)[:, :2].mean(axis=0)
+        x_y_weight = joint_pixels(points)
         return cls(camera.centre, camera.rays(x_y_weight[:, :2]), x_y_weight[:, 2].clip(0, 1), mask)
 
     def misses(self, poses: Array) -> Array:
@@ -77,6 +70,18 @@ class Sighting:
             if other.misses(pose)[limbs].sum() < 0.5 * sighting.misses(pose)[limbs].sum():
                 sighting = other
         return sighting
+
+
+def joint_pixels(points: Array) -> Array:
+    """Each joint's x, y and weight, from those of the two ears and the limbs' joints. The head is between the ears."""
+    head = np.append(points[:2, :2].mean(axis=0), points[:2, 2].min())
+    x_y_weight = np.vstack([head, head, head, points[2:]])
+    x_y_weight[:HEAD, 2] = 0
+    # Keypoint models mark a shoulder near its top, above the joint's centre.
+    shoulders, hips = x_y_weight[[LEFT_SHOULDER, RIGHT_SHOULDER]], x_y_weight[[LEFT_HIP, RIGHT_HIP]]
+    if shoulders[:, 2].all() and hips[:, 2].all():
+        x_y_weight[[LEFT_SHOULDER, RIGHT_SHOULDER], :2] += _SHOULDER_DROP * (hips - shoulders)[:, :2].mean(axis=0)
+    return x_y_weight
 
 
 class KeypointSource(Protocol):

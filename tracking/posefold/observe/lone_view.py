@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.formats.sequence import View
+from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.observe import blazepose
 from posefold.observe.background import Background

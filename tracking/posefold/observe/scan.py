@@ -12,7 +12,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.footage import size_within
-from posefold.formats.sequence import View
+from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.observe.ahead import side_by_side

@@ -8,7 +8,8 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.formats.footage import Size, size_within
-from posefold.formats.sequence import Sequence, View
+from posefold.formats.sequence import Sequence
+from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.observe.ahead import side_by_side
 from posefold.observe.background import Background
@@ -62,7 +63,10 @@ def silhouettes(
 ) -> Iterator[Silhouette | None]:
     """At the view's working size. Ready masks are preferred to the video. Grey footage has no `colour`."""
     size = working_size(view)
-    colour = colour and (even_grey or (view.video is not None and not _is_grey(next(view.video.frames(size)))))
+    colour = colour and (
+        even_grey
+        or (view.video is not None and not _is_grey(next(getattr(view.video, "source", view.video).frames(size))))
+    )
     pictures = view.footage.frames(size, start=start)
     if view.masks:
         masked = map(silhouette_from_mask, view.masks.frames(size, grey=True, start=start))
@@ -71,7 +75,10 @@ def silhouettes(
         pairs: Iterator[tuple[Silhouette | None, Array]] = zip(masked, pictures, strict=False)
     else:
         subtractor = BackgroundSubtractor(background or background_of(view))
-        pairs = ((subtractor.silhouette(picture), picture) for picture in pictures)
+        pairs = (
+            (subtractor.silhouette(picture) if view.is_running(frame) else None, picture)
+            for frame, picture in enumerate(pictures, start)
+        )
     return (seen.coloured(picture) if seen and colour else seen for seen, picture in pairs)
 
 

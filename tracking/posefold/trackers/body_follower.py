@@ -16,8 +16,7 @@ from posefold.analysis.smoothing import smoothed
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
 from posefold.body.person import Person
-from posefold.body.proportions import height_of
-from posefold.body.skeleton import JOINTS
+from posefold.body.skeleton import ANKLE_OF_FOOT, FEET, JOINTS
 from posefold.errors import InputError
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_start_pose
@@ -40,6 +39,12 @@ from posefold.trackers.outcome import Estimate, Outcome, StartElsewhere
 
 _POOR_FIT = 0.45
 _BESIDE_MM = 400
+# On a sound rig, keypoints miss by under this, a hull's score is over this, and few frames are gaps.
+_DISAGREEING_MM, _DOUBTFUL_SCORE, _MOST_GAPS = 70.0, 0.6, 0.3
+
+
+class NotFound(InputError):
+    """The person is not where the rig says that they could be."""
 
 
 def follow_body(
@@ -52,7 +57,8 @@ def follow_body(
     seed: int,
     hull_cache: Path | None,
     progress: Progress,
-) -> Track:
+) -> tuple[Track, bool]:
+    """Also says whether the result gives cause to doubt the rig."""
     pose = read_start_pose(start_pose, frames.start / sequence.fps) if start_pose else None
     expected = len(range(sequence.frame_count)[frames])
 
@@ -81,7 +87,10 @@ def follow_body(
         # From one side, an action's pose often fits the scan badly although the action is right.
         result = replace(result, actions=name_actions(result.motion, actions))
     observing = perf_counter() - started - sum(outcome.ledger.seconds.values())
-    return replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
+    result = replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
+    if outcome.disagreement_mm is not None:
+        return result, outcome.disagreement_mm > _DISAGREEING_MM or np.mean(result.confidence == 0) > _MOST_GAPS
+    return result, bool(np.median(result.confidence) < _DOUBTFUL_SCORE)
 
 
 def _auto_for(sequence: Sequence) -> Callable[..., Outcome]:
@@ -101,15 +110,15 @@ def _hulls(sequence: Sequence, frames: slice, cache: Path | None, *, colour: boo
     return hulls(sequence, start=frames.start, stop=frames.stop, colour=colour)
 
 
-def _not_on_the_person(sequence: Sequence, start_pose: Path | None, error: StartElsewhere, frame: int) -> InputError:
+def _not_on_the_person(sequence: Sequence, start_pose: Path | None, error: StartElsewhere, frame: int) -> NotFound:
     given = error.pose.mean(axis=0)
     if start_pose is None or (error.seen is not None and math.dist(given, error.seen) < _BESIDE_MM):
-        return InputError(
+        return NotFound(
             f"{sequence.path}: the silhouettes do not cover the person in frame {frame}. Add a clip of the empty "
             "scene in background/, check that any masks show the person in white, or use the method auto."
         )
     seen = "" if error.seen is None else f", and the cameras see someone at {tuple(map(round, error.seen))} mm"
-    return InputError(
+    return NotFound(
         f"{start_pose}: the start pose is not on the person: it is at {tuple(map(round, given))} mm{seen}. "
         f"Give the pose of frame {frame} in the calibration's axes, or no start pose."
     )
@@ -139,14 +148,14 @@ def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Prog
     raise _nobody(sequence, person)
 
 
-def _nobody(sequence: Sequence, person: Person) -> InputError:
+def _nobody(sequence: Sequence, person: Person) -> NotFound:
     tall = f" about {person.height_mm:.0f} mm tall" if person.height_mm else ""
     if sequence.is_depth:
-        return InputError(
+        return NotFound(
             f"{sequence.path}: nothing of a person's size was found in the depth. Check that its unit is millimetres, "
             "that the focal length is the depth camera's, and that a whole person stands clear of the walls."
         )
-    return InputError(
+    return NotFound(
         f"{sequence.path}: nobody{tall} was found in two cameras at once. Check that the calibration belongs to "
         "these videos, and that a whole person is in view. A clip of the empty scene in background/ helps."
     )
@@ -161,12 +170,15 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
     joints[seen], confidence[seen] = [e.pose for e in found], [e.confidence for e in found]
     joints = smoothed(joints, round(method.smoothing_s * sequence.fps))
     joints[seen] = with_lengths(joints[seen], search.body.lengths)
-    joint_confidence = None
+    joint_confidence = feet = None
     if found[0].joint_confidence is not None:
         joint_confidence = np.zeros((len(seen), len(JOINTS)))
         joint_confidence[seen] = [estimate.joint_confidence for estimate in found]
+        feet = np.full((len(seen), len(FEET), 3), np.nan)
+        feet[seen] = [estimate.feet for estimate in found]
+        feet = joints[:, ANKLE_OF_FOOT] + smoothed(feet, round(method.smoothing_s * sequence.fps))
 
-    up, floor_mm = find_floor(joints[seen], height_of(search.body.lengths))
+    up, floor_mm = find_floor(joints[seen])
     evaluations = outcome.ledger.evaluations
     record: dict[str, Any] = {
         "cues": outcome.cues,
@@ -177,6 +189,7 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
             for level, offered in sorted(search.offered.items())
         },
         "network_calls_per_frame": round(outcome.ledger.network_calls / len(seen), 3),
+        "disagreement_mm": outcome.disagreement_mm and round(outcome.disagreement_mm),
         "up": up.round(4).tolist(),
         "floor_mm": round(floor_mm),
         "body": body_record(search.body),
@@ -187,4 +200,4 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
             "The body fits the footage poorly. Check the calibration, the background and the action."
         )
     actions = [estimate.action if estimate else "" for estimate in estimates]
-    return Track(Motion(joints, sequence.fps, first_frame), actions, confidence, record, joint_confidence)
+    return Track(Motion(joints, sequence.fps, first_frame, feet), actions, confidence, record, joint_confidence)

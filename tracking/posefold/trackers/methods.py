@@ -239,7 +239,7 @@ class TorusMethod(Method):
 
 
 def method_for(asked: Method, cameras: int, *, calibrated: bool, depth: bool) -> Method:
-    """The method that runs on such a rig."""
+    """The method that runs on such a rig. One that can be calibrated first counts as `calibrated`."""
     if depth:
         return asked.on_depth()
     if not isinstance(asked, BodyMethod) or (calibrated and cameras > 1):
@@ -249,6 +249,6 @@ def method_for(asked: Method, cameras: int, *, calibrated: bool, depth: bool) ->
     if cameras == 1:
         raise InputError(f"Method {asked.name} needs two calibrated cameras, or depth. With one, use auto or torus.")
     raise InputError(
-        f"The sequence has no calibration, which method {asked.name} needs. Add a calibration.toml or a calibration/ "
-        "folder, or use the method torus for the phase of a walk or a jog."
+        "The sequence has several cameras and no calibration. Give the person's height, as in --height-mm 1750, and "
+        "they are calibrated from the motion; or add a calibration.toml."
     )

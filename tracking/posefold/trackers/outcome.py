@@ -12,12 +12,13 @@ from posefold.trackers.search import Search, Stage
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Of one frame. Only `auto` has a confidence for each joint."""
+    """Of one frame. Only `auto` has a confidence for each joint, and `feet`: the FEET, each from its ankle."""
 
     pose: Array
     action: str
     confidence: float
     joint_confidence: Array | None = None
+    feet: Array | None = None
 
 
 # Called after each frame with the estimates so far. It returns True to end the run there.
@@ -51,13 +52,17 @@ class Ledger:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`estimates` has None for a gap; `search` is as it ended, or None if nobody was found."""
+    """`estimates` has None for a gap; `search` is as it ended, or None if nobody was found.
+
+    `disagreement_mm` is how far the worst camera's keypoints usually were from the body.
+    """
 
     estimates: list[Estimate | None]
     search: Search | None
     ledger: Ledger
     cues: list[str]
     warnings: list[str] = field(default_factory=list)
+    disagreement_mm: float | None = None
 
 
 def _label(stage: Stage) -> str:

@@ -14,7 +14,7 @@ from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
 from posefold.body.person import ANYONE, Person
-from posefold.body.skeleton import JOINTS, MIRROR_JOINT
+from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS, MIRROR_JOINT
 from posefold.errors import InputError
 from posefold.formats.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.formats.sequence import Sequence
@@ -79,6 +79,7 @@ class _Repair:
         self._known_actions, self._first = actions, parent.motion.first_frame
         self._joints, self._names = parent.motion.joints.copy(), list(parent.actions)
         self._confidence = parent.confidence.copy()
+        self._feet = None if parent.motion.feet is None else parent.motion.feet - self._joints[:, ANKLE_OF_FOOT]
         by_joint = parent.joint_confidence
         self._by_joint = np.outer(parent.confidence, _ALL) if by_joint is None else by_joint.copy()
         self._body, self._thread, self._abandoned = body_of(parent), threading.get_ident(), False
@@ -111,6 +112,8 @@ class _Repair:
                 np.ascontiguousarray(self._joints[frames][:, order]), self._body.lengths
             )
             self._by_joint[frames], self.changed[frames] = self._by_joint[frames][:, order], True
+            if self._feet is not None and limbs[ANKLE_OF_FOOT].all():
+                self._feet[frames] = np.roll(self._feet[frames], 2, axis=1)
             self._go_both_ways(int(frames[0]), int(frames[-1]), limbs)
 
     def pin(self, frame: int) -> None:
@@ -128,7 +131,14 @@ class _Repair:
             "warnings": [text for text in self._parent.record["warnings"] if not text.startswith("Nobody was found")],
         }
         by_joint = None if self._parent.joint_confidence is None else self._by_joint
-        return Track(replace(self._parent.motion, joints=self._joints), self._names, self._confidence, record, by_joint)
+        feet = None if self._feet is None else self._feet + self._joints[:, ANKLE_OF_FOOT]
+        return Track(
+            replace(self._parent.motion, joints=self._joints, feet=feet),
+            self._names,
+            self._confidence,
+            record,
+            by_joint,
+        )
 
     def _frames(self, seconds: float) -> int:
         return max(1, round(seconds * self._sequence.fps))
@@ -214,3 +224,5 @@ class _Repair:
         for frame, each in zip(frames, estimates, strict=True):
             self._names[frame], self._confidence[frame] = (each.action, each.confidence) if each else ("", 0)
             self._by_joint[frame] = each.joint_confidence if each else 0
+            if self._feet is not None and each:
+                self._feet[frame] = each.feet

@@ -1,19 +1,24 @@
 """Tracking a sequence: the one function behind the command, the Python API and the web worker."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 
 from posefold import __version__
-from posefold.body.person import ANYONE, HEIGHT_RANGE_MM, Person
+from posefold.body.person import ANYONE, Person
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
 from posefold.formats.track import Track
 from posefold.manifolds.action import Action, load_action
 from posefold.progress import Progress, ignore_progress
+from posefold.rig.calibrate import calibrate
+from posefold.rig.check import check_rig
+from posefold.rig.verdict import Verdict
 from posefold.trackers.action_choice import check_actions, default_actions
-from posefold.trackers.body_follower import follow_body
+from posefold.trackers.body_follower import NotFound, follow_body
 from posefold.trackers.method import BodyMethod, Method
 from posefold.trackers.methods import TorusMethod, method_for
 from posefold.trackers.torus.follower import follow_cycles
@@ -29,53 +34,100 @@ def track(
     frames: slice = slice(None),
     seed: int = 0,
     hull_cache: Path | None = None,
+    mend_rig: bool = True,
     progress: Progress = ignore_progress,
 ) -> Track:
     """Follow one person. Frames without them are gaps. Without a `start_pose`, every method starts as `auto` does.
 
-    With one camera and no depth, `auto` is the torus, on those of the actions that are cycles.
+    With one camera and no depth, `auto` is the torus, on those of the actions that are cycles. Several cameras without
+    a calibration are calibrated first. With `mend_rig`, ones that disagree are mended: see the record's `rig`.
     Hulls that are stored in `hull_cache` are used; otherwise they are built on the way, with the same result.
     """
-    if person.height_mm is not None and not HEIGHT_RANGE_MM[0] <= person.height_mm <= HEIGHT_RANGE_MM[1]:
-        raise InputError(f"{person.height_mm:g} mm is not a person's height. Give it in millimetres, as in 1750.")
-    asked = method
-    method = method_for(asked, len(sequence.views), calibrated=sequence.calibrated, depth=sequence.is_depth)
+    asked, has_scale = method, sequence.calibrated or (len(sequence.views) > 1 and person.height_mm is not None)
+    method = method_for(asked, len(sequence.views), calibrated=has_scale, depth=sequence.is_depth)
     actions = actions or [load_action(name) for name in default_actions(method)]
     if method.name != asked.name:
         actions = [action for action in actions if action.cyclic] or actions
     check_actions(method, [action.name for action in actions])
     frames = slice(frames.start or 0, frames.stop)
-    promised = range(sequence.frame_count)[frames]
-    if not promised:
-        raise InputError(f"{sequence.path}: has {sequence.frame_count} frames, none in the range. Choose another.")
 
-    if isinstance(method, BodyMethod):
-        result = follow_body(sequence, method, actions, start_pose, person, frames, seed, hull_cache, progress)
+    def follow(sequence: Sequence) -> tuple[Track, bool]:
+        promised = range(sequence.frame_count)[frames]
+        if not promised:
+            raise InputError(f"{sequence.path}: has {sequence.frame_count} frames, none in the range. Choose another.")
+        if isinstance(method, BodyMethod):
+            result, doubted = follow_body(
+                sequence, method, actions, start_pose, person, frames, seed, hull_cache, progress
+            )
+        else:
+            assert isinstance(method, TorusMethod)
+            result, doubted = follow_cycles(sequence, method, actions, person, promised, seed, progress), False
+            result.record["warnings"] += ["The torus needs no start pose, and it was not used."] * bool(start_pose)
+        return _finished(result, sequence, len(promised)), doubted
+
+    if isinstance(method, BodyMethod) and len(sequence.views) > 1 and (mend_rig or not sequence.calibrated):
+        result = _on_a_sound_rig(sequence, follow, person, progress)
     else:
-        assert isinstance(method, TorusMethod)
-        result = follow_cycles(sequence, method, actions, person, promised, seed, progress)
-        result.record["warnings"] += ["The torus needs no start pose, and it was not used."] * bool(start_pose)
+        result = follow(sequence)[0]
     settings = {
         "method": method.name,
         "parameters": method.model_dump(mode="json"),
         "actions": [] if method.uses_actions == "none" else [action.name for action in actions],
-        "cameras": [camera.name for camera in sequence.cameras],
         "start_pose": start_pose and start_pose.name,
         "height_mm": person.height_mm,
         "seed": seed,
         "version": __version__,
     }
-    tidied = {
-        "seconds": {stage: round(time, 4) for stage, time in result.record["seconds"].items()},
-        "warnings": sequence.warnings + result.record["warnings"] + _missing_frames(result, len(promised)),
-    }
-    return replace(result, record=settings | result.record | tidied)
+    seconds = {stage: round(time, 4) for stage, time in result.record["seconds"].items()}
+    return replace(result, record=settings | result.record | {"seconds": seconds})
 
 
-def _missing_frames(result: Track, expected: int) -> list[str]:
-    warnings, count = [], len(result.actions)
+def _on_a_sound_rig(
+    sequence: Sequence, follow: Callable[[Sequence], tuple[Track, bool]], person: Person, progress: Progress
+) -> Track:
+    """A check takes about as long as tracking, so it is made only when tracking fails or the cameras disagree."""
+    started = perf_counter()
+    if not sequence.calibrated:
+        assert person.height_mm
+        return _followed_as(calibrate(sequence, person.height_mm, progress), sequence, follow, started)
+    try:
+        result, doubted = follow(sequence)
+    except NotFound:
+        verdict = check_rig(sequence, height_mm=person.height_mm, progress=progress)
+        if not verdict.changes_anything:
+            raise
+        return _followed_as(verdict, sequence, follow, started)
+    if doubted:
+        verdict, checked = check_rig(sequence, height_mm=person.height_mm, progress=progress), perf_counter()
+        if verdict.changes_anything:
+            return _followed_as(verdict, sequence, follow, started)
+        result.record["seconds"]["rig"] = max(checked - started - sum(result.record["seconds"].values()), 0)
+    return result
+
+
+def _followed_as(
+    verdict: Verdict, sequence: Sequence, follow: Callable[[Sequence], tuple[Track, bool]], started: float
+) -> Track:
+    verdict.require_sound(sequence.path)
+    seconds = perf_counter() - started
+    result = follow(sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
+    result.record["seconds"]["rig"] = seconds
+    result.record["warnings"] += [finding.text for finding in verdict.findings]
+    return replace(result, record=result.record | {"rig": verdict.record()})
+
+
+def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
+    warnings, count, motion = sequence.warnings + result.record["warnings"], len(result.actions), result.motion
     if count < expected:
         warnings.append(f"The footage promises {expected} frames, and {count} could be decoded.")
-    if gaps := np.count_nonzero(np.isnan(result.motion.joints[:, 0, 0])):
+    if gaps := np.count_nonzero(np.isnan(motion.joints[:, 0, 0])):
         warnings.append(f"Nobody was found in {gaps} of {count} frames; they are gaps.")
-    return warnings
+    times = sequence.times[motion.first_frame :][:count]
+    if len(times) == count and not np.allclose(times, motion.times, atol=0.1 / motion.fps):
+        motion = replace(motion, uneven_times=times)
+    used = {
+        "cameras": [camera.name for camera in sequence.cameras],
+        "offsets_s": sequence.offsets_s,
+        "warnings": warnings,
+    }
+    return replace(result, motion=motion, record=result.record | used)

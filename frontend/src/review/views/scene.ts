@@ -149,15 +149,15 @@ function lines(ends: THREE.Vector3[], color: string): THREE.LineSegments {
 }
 
 /** A small pyramid from the camera's centre to its picture, with its name. */
-function cameraMarker(pinhole: Pinhole): THREE.Object3D {
+export function cameraMarker(pinhole: Pinhole, text = pinhole.data.name, colour = COLOURS.quiet): THREE.Object3D {
   const [width, height] = pinhole.data.size;
   const corners = [0, 1, 3, 2].map((corner) =>
     pinhole.ray([(corner & 1) * width, (corner >> 1) * height]).at(FRUSTUM_DEPTH_MM, new THREE.Vector3()),
   );
-  const name = label(pinhole.data.name);
+  const name = label(text, text === pinhole.data.name ? 0.16 : 0.24);
   name.position.copy(pinhole.centre);
   return lines(
     corners.flatMap((corner, index) => [pinhole.centre, corner, corner, corners[(index + 1) % 4]]),
-    COLOURS.quiet,
+    colour,
   ).add(name);
 }

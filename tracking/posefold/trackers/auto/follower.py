@@ -66,6 +66,7 @@ def follow_person(
         follower.ledger,
         cues,
         follower.aim.warnings(),
+        follower.vigil.disagreement_mm(),
     )
 
 
@@ -77,7 +78,7 @@ class _Follower:
         self.ledger, self.aim = Ledger(), Aim(watch.cameras)
         self.solver: Solver | None = None
         self._watch, self._method, self._actions, self._fps, self._start_pose = watch, method, actions, fps, start_pose
-        self._asker, self._vigil = (
+        self._asker, self.vigil = (
             Asker(watch, method.keypoint_rate, fps),
             Vigil(watch, "colour" in method.cues, person.height_mm),
         )
@@ -94,7 +95,7 @@ class _Follower:
             self._mend()
         else:
             self._look()
-        solver, vigil = self.solver, self._vigil
+        solver, vigil = self.solver, self.vigil
         if not (self._following and solver):
             self.estimates.append(None)
             return
@@ -127,7 +128,7 @@ class _Follower:
 
     def finish(self) -> None:
         """End the stretch. Its last poses are no results if nothing bore them out."""
-        unseen = self._vigil.unseen_frames
+        unseen = self.vigil.unseen_frames
         if self._following and self._has_lapsed:
             self.estimates[-unseen:] = [None] * unseen
         elif self.solver:
@@ -137,7 +138,7 @@ class _Follower:
     @property
     def _has_lapsed(self) -> bool:
         """Whether the body has gone unseen for longer than keypoints take to arrive."""
-        return self._vigil.unseen_frames > self._watch.lead + 1
+        return self.vigil.unseen_frames > self._watch.lead + 1
 
     def _frames(self, seconds: float) -> int:
         return max(1, round(seconds * self._fps))
@@ -161,7 +162,7 @@ class _Follower:
             people = chain(people, people_by_hull(watch, self._up, self._actions, self._fps))
         if watch.guidance.pointer and self.solver is None:
             people = people_pointed_at(watch, self._up, people)
-        found = next((p for p in people if self._vigil.could_be_our_person(p.pose, p.height_mm)), None)
+        found = next((p for p in people if self.vigil.could_be_our_person(p.pose, p.height_mm)), None)
         if found is None:
             self._watch.forget_sightings()  # they may be a bystander's
         return found
@@ -177,7 +178,7 @@ class _Follower:
             self.solver = Solver(self._method, search, fit, self.ledger)
         self.solver.restart(pose)
         self._following, self._opening = True, None if self._is_resuming else []
-        self._vigil.reset()
+        self.vigil.reset()
         self._asker.cover_the_lead(pose)
 
     def _take_aim(self, solver: Solver, evidence: Evidence) -> None:
@@ -191,7 +192,7 @@ class _Follower:
     def _mend(self) -> None:
         """Start afresh from the keypoints if they keep objecting to the body, or keep not finding it."""
         assert self.solver
-        vigil, found = self._vigil, None
+        vigil, found = self.vigil, None
         if vigil.silent_calls >= _SILENT_CALLS_TO_SEARCH or vigil.unseen_frames == 2 * self._watch.lead:
             vigil.silent_calls, found = 0, self._search(effort=0)
         elif vigil.alarms >= _ALARMS_TO_RESTART and not self._is_resuming:  # a reviewer outranks the keypoints
@@ -206,12 +207,12 @@ class _Follower:
         """Where there are keypoints, only their frames are used: outlines alone say little of where a joint is."""
         if (
             not self._facing_known
-            or self._vigil.unseen_frames > self._watch.lead
+            or self.vigil.unseen_frames > self._watch.lead
             or self._sized_frames >= self._frames(SIZING_S)
         ):
             return False
         self._sized_frames += 1
-        has_keypoints = self._watch.sources and self._vigil.silent_calls < _SILENT_CALLS_TO_ALARM
+        has_keypoints = self._watch.sources and self.vigil.silent_calls < _SILENT_CALLS_TO_ALARM
         return bool(evidence.sightings) if has_keypoints else self._sized_frames % self._frames(_SIZING_EVERY_S) == 0
 
     def _review_the_opening(self, solver: Solver, *, final: bool = False) -> None:

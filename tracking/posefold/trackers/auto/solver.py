@@ -8,7 +8,8 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.contact import match_rays
 from posefold.body.kinematics import with_lengths
-from posefold.body.skeleton import JOINTS
+from posefold.body.shape import FOOT_SPHERES
+from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS
 from posefold.formats.labels import OTHER_ACTION
 from posefold.observe.evidence import TOUCH_MM, Evidence, EvidenceScore
 from posefold.trackers.auto.fit import ContinuousFit
@@ -130,7 +131,8 @@ def estimate_of(search: Search, fit: ContinuousFit) -> Estimate:
     floor_mm, per_noise, per_miss = _ERROR_MODEL
     errors_mm = np.sqrt(floor_mm**2 + (per_noise * fit.joint_noise()) ** 2 + (per_miss * fit.typical_miss_mm) ** 2)
     action = search.action.name if search.action_fits else OTHER_ACTION
-    return Estimate(search.pose, action, float(_confidence(errors_mm.mean())), _confidence(errors_mm))
+    feet = search.body.spheres(search.pose)[FOOT_SPHERES, :3] - search.pose[ANKLE_OF_FOOT]
+    return Estimate(search.pose, action, float(_confidence(errors_mm.mean())), _confidence(errors_mm), feet)
 
 
 def _confidence(expected_error_mm: Array) -> Array:

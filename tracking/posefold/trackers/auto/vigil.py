@@ -28,6 +28,7 @@ class Vigil:
         self._watch, self._uses_colour = watch, uses_colour
         self._clothes: Array | None = None
         self._height_mm = height_mm
+        self._misses: list[list[float]] = [[] for _ in watch.cameras]
         self.reset()
 
     def reset(self) -> None:
@@ -43,7 +44,10 @@ class Vigil:
         supports = np.bincount(solver.touching, minlength=len(watch.cameras)) / whole_outline
         self.support = float(supports.sum())
         answers = watch.sightings()
-        sighted = [camera for camera, s in answers.items() if s and s.mean_miss(pose) < _SAME_PERSON_MM]
+        misses = {camera: s.mean_miss(pose) if s else np.inf for camera, s in answers.items()}
+        sighted = [camera for camera, miss in misses.items() if miss < _SAME_PERSON_MM]
+        for camera, miss in misses.items():
+            self._misses[camera].append(min(miss, _SAME_PERSON_MM))
         self.silent_calls = 0 if sighted else self.silent_calls + len(answers)
         if len(answers) > 1:
             self.alarms = self.alarms + 1 if solver.alarmed else 0
@@ -59,6 +63,9 @@ class Vigil:
         is_due = self._clothes is None or watch.frame % _CHECK_CLOTHES_EVERY == 0
         if self._uses_colour and is_due and not self.unseen_frames and (clothes := watch.clothes(pose)) is not None:
             self._clothes = clothes if self._clothes is None else 0.8 * self._clothes + 0.2 * clothes
+
+    def disagreement_mm(self) -> float | None:
+        return max((float(np.median(misses)) for misses in self._misses if misses), default=None)
 
     def could_be_our_person(self, pose: Array, height_mm: float) -> bool:
         """By their height and their clothes. As far as those are known yet."""

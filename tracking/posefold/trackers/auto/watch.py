@@ -15,7 +15,8 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import LEFT_HIP, LEFT_KNEE, PELVIS, RIGHT_HIP, RIGHT_KNEE, THORAX
-from posefold.formats.sequence import Sequence, View
+from posefold.formats.sequence import Sequence
+from posefold.formats.view import View
 from posefold.observe.ahead import side_by_side
 from posefold.observe.background import Background
 from posefold.observe.evidence import Evidence
@@ -38,6 +39,9 @@ _RAY_SPACING_MM = 55.0
 class Shot(NamedTuple):
     picture: Array | None
     mask: Array | None
+
+
+_NO_SHOT = Shot(None, None)
 
 
 class Watch:
@@ -88,12 +92,15 @@ class Watch:
 
     def ask(self, cameras: Collection[int], pose: Array, *, lead: int) -> None:
         """For keypoints of the person who will be about at `pose` in `lead` frames. It replaces an earlier request."""
-        for camera in cameras if lead < len(self._shots) else ():
+        for camera in (c for c in cameras if lead < len(self._shots) and self.is_running(c, lead)):
             source, frame = self.sources[camera], self.frame + lead * self._frames.step
             self._asked.setdefault(frame, {})[camera] = self._pool.submit(
                 source.sight, frame, self._picture(camera, lead), pose
             )
             self.network_calls += isinstance(source, NetworkKeypoints)
+
+    def is_running(self, camera: int, lead: int = 0) -> bool:
+        return self._shots[lead][camera] is not _NO_SHOT
 
     def sightings(self) -> dict[int, Sighting | None]:
         """Of the cameras that were asked about this frame."""
@@ -113,6 +120,7 @@ class Watch:
         found = {
             c: self._pool.submit(s.find_people, self.frame, self._picture(c, 0), up, effort)
             for c, s in self.sources.items()
+            if self.is_running(c)
         }
         rays = [found[camera].result() if camera in found else [] for camera in range(len(self.cameras))]
         return [
@@ -125,6 +133,8 @@ class Watch:
         sightings = {camera: sighting for camera, sighting in self.sightings().items() if sighting}
         outlines = [
             self._finders[camera].find(*shot, spheres, sightings[camera].mask if camera in sightings else None)
+            if shot is not _NO_SHOT
+            else NO_OUTLINE
             for camera, shot in enumerate(self._shots[0] if self._uses_outlines else [])
         ] or [NO_OUTLINE]
         if self.guidance.blind_spots:
@@ -204,4 +214,5 @@ def _shots_from(view: View, start: int) -> Iterator[Shot]:
     size = working_size(view)
     pictures = view.video.frames(size, start=start) if view.video else repeat(None)
     masks = view.masks.frames(size, grey=True, start=start) if view.masks else repeat(None)
-    return map(Shot, pictures, masks)
+    shots = map(Shot, pictures, masks)
+    return (shot if view.is_running(frame) else _NO_SHOT for frame, shot in enumerate(shots, start))

@@ -15,7 +15,8 @@ from posefold.body.person import Person
 from posefold.body.proportions import average_lengths, standing_pose
 from posefold.body.shape import Body
 from posefold.body.skeleton import MIRROR_JOINT, bone_lengths
-from posefold.formats.sequence import Sequence, View
+from posefold.formats.sequence import Sequence
+from posefold.formats.view import View
 from posefold.manifolds.action import Action
 from posefold.observe.body_fit import BodyFit
 from posefold.observe.keypoints import Sighting, keypoint_source

@@ -1,0 +1,62 @@
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, views
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from posefold.body.person import HEIGHT_RANGE_MM
+from posefold.errors import InputError
+from posefold.formats.sequence import LONGEST_OFFSET_S
+from posefold_web.datasets.models import Sequence
+from posefold_web.jobs.api import JobSerializer
+from posefold_web.runs.rig import set_offsets, start_rig_job
+from posefold_web.teams.rest import validated
+
+
+class RigSerializer(serializers.Serializer):
+    calibration = serializers.IntegerField(source="calibration_id", allow_null=True)
+    offsets_s = serializers.DictField(child=serializers.FloatField())
+    verdict = serializers.JSONField(source="rig", allow_null=True, help_text="The last one, with its `findings`.")
+    job = JobSerializer(source="rig_job", allow_null=True)
+
+
+class _Height(serializers.Serializer):
+    height_mm = serializers.FloatField(
+        min_value=HEIGHT_RANGE_MM[0], max_value=HEIGHT_RANGE_MM[1], default=None, allow_null=True
+    )
+
+
+class _Time(serializers.Serializer):
+    camera = serializers.CharField()
+    seconds = serializers.FloatField(min_value=-LONGEST_OFFSET_S, max_value=LONGEST_OFFSET_S)
+
+
+class _Timing(serializers.Serializer):
+    offsets = _Time(many=True, default=list, help_text="When cameras start on the sequence's clock.")
+    moments = _Time(many=True, default=list, help_text="Or when one moment shows in each, on the clock as it is now.")
+
+
+class RigView(views.APIView):
+    @extend_schema(responses=RigSerializer)
+    def get(self, request: Request, pk: str) -> Response:
+        return Response(RigSerializer(get_object_or_404(Sequence.of(request.team), pk=pk)).data)
+
+    @extend_schema(request=_Height, responses=RigSerializer)
+    def post(self, request: Request, pk: str) -> Response:
+        """Start a `job` that checks and mends the cameras or, if there is no calibration, finds one."""
+        sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+        start_rig_job(sequence, validated(_Height, request.data)["height_mm"])
+        return self.get(request, pk)
+
+    @extend_schema(request=_Timing, responses=RigSerializer)
+    def patch(self, request: Request, pk: str) -> Response:
+        """Set the cameras' offsets by hand."""
+        sequence, given = get_object_or_404(Sequence.of(request.team), pk=pk), validated(_Timing, request.data)
+        offsets = {each["camera"]: each["seconds"] for each in given["offsets"]}
+        for each in given["moments"]:
+            late_s = given["moments"][0]["seconds"] - each["seconds"]
+            offsets[each["camera"]] = sequence.offsets_s.get(each["camera"], 0) + late_s
+        if len(sequence.camera_names) < 2 or not offsets or not offsets.keys() <= set(sequence.camera_names):
+            raise InputError(f"Give a time for some of this sequence's cameras: {', '.join(sequence.camera_names)}.")
+        set_offsets(sequence, offsets)
+        return self.get(request, pk)

@@ -1,0 +1,97 @@
+"""Each export is read back by a reader that is not ours."""
+
+import csv
+from contextlib import chdir
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from helpers import pictures_of
+from posefold import api
+from posefold.body.skeleton import JOINTS, LEFT_WRIST
+from posefold.export.proxy import proxy_cameras
+from posefold.formats.motion_files import read_motion
+from posefold.formats.sequence import open_sequence
+from posefold.geometry.rotations import rotation_about
+
+Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
+BVH_NAMES = ["Hips", "Chest", "Head", "LeftArm", "LeftForeArm", "LeftHand", "RightArm", "RightForeArm", "RightHand"]
+BVH_NAMES += ["LeftUpLeg", "LeftLeg", "LeftFoot", "RightUpLeg", "RightLeg", "RightFoot"]
+
+
+@pytest.fixture(scope="module")
+def result(walk):
+    return api.track(walk, start_pose=walk / "truth.trc")
+
+
+@pytest.fixture
+def with_gap(result):
+    joints, feet = result.motion.joints.copy(), result.motion.feet.copy()
+    joints[30:33] = feet[30:33] = np.nan
+    return replace(result, motion=replace(result.motion, joints=joints, feet=feet))
+
+
+def read_by_opensim(path):
+    with chdir(path.parent):  # it starts a log there
+        opensim = pytest.importorskip("opensim")
+
+    table = opensim.TimeSeriesTableVec3(str(path))
+    assert (table.getTableMetaDataAsString("Units"), opensim.MarkerData(str(path)).getDataRate()) == ("mm", 60)
+    assert table.getColumnLabels()[:15] == JOINTS
+    flat = table.flatten()  # its matrix does not keep it alive
+    return flat.getMatrix().to_numpy().reshape(table.getNumRows(), -1, 3)[:, :15]
+
+
+def test_opensims_reader_finds_y_up_and_no_missing_value(with_gap, result, tmp_path):
+    (note,) = api.export(with_gap, "opensim", tmp_path / "a.trc")
+    assert "3 between poses" in note
+    read = read_by_opensim(tmp_path / "a.trc")
+    assert np.allclose(read[:30], result.motion.joints[:30] @ Y_UP.T, atol=0.01)
+    assert np.allclose(read, result.motion.joints @ Y_UP.T, atol=30)
+
+
+def test_opensims_reader_finds_the_feet_on_the_floor_in_any_world(result, tmp_path):
+    askew = result.motion.moved(rotation_about(np.array([0.6, 0.8, 0]), 2.2), np.array([900, -2000, 3000]))
+    api.export(replace(result, motion=askew), "opensim", tmp_path / "a.trc")
+    assert np.abs(read_by_opensim(tmp_path / "a.trc")[..., 1] - result.motion.joints[..., 2]).mean() < 30
+
+
+def test_ezc3d_finds_the_axes_and_the_gaps(with_gap, tmp_path):
+    ezc3d = pytest.importorskip("ezc3d")
+    api.export(with_gap, "c3d", tmp_path / "a.c3d")
+    read = ezc3d.c3d(str(tmp_path / "a.c3d"))
+    point = read["parameters"]["POINT"]
+    assert (point["RATE"]["value"][0], point["UNITS"]["value"], point["LABELS"]["value"][:15]) == (
+        60,
+        ["mm"],
+        list(JOINTS),
+    )
+    assert np.allclose(read["data"]["points"][:3, :15].T, with_gap.motion.joints, atol=0.01, equal_nan=True)
+
+
+def test_bvh_agrees_with_opensim(result, tmp_path):
+    import bvhio
+
+    api.export(result, "bvh", tmp_path / "a.bvh")
+    root = bvhio.readAsHierarchy(str(tmp_path / "a.bvh"))
+    for frame in (0, 35, 71):
+        places = {joint.Name: list(joint.PositionWorld) for joint, _, _ in root.loadPose(frame).layout()}
+        assert np.allclose([places[name] for name in BVH_NAMES], result.motion.joints[frame] @ Y_UP.T / 10, atol=0.05)
+    assert np.allclose(read_motion(tmp_path / "a.bvh").joints[:, 3:], result.motion.joints[:, 3:], atol=0.5)
+
+
+def test_csv_has_positions_and_angles(with_gap, tmp_path):
+    api.export(with_gap, "csv", tmp_path / "a.csv")
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
+    assert float(rows[5]["left_wrist_z_mm"]) == pytest.approx(with_gap.motion.joints[5, LEFT_WRIST, 2], abs=0.01)
+    assert 50 < max(float(row["left_knee_flexion_deg"] or 0) for row in rows) < 80
+    assert rows[31]["right_ankle_dorsiflexion_deg"] == ""
+
+
+def test_the_video_has_the_skeleton_where_the_page_does(result, walk, tmp_path):
+    api.export(result, "video", tmp_path / "a.mp4")
+    pictures, camera = pictures_of(tmp_path / "a.mp4"), proxy_cameras(open_sequence(walk))[0]
+    x, y = camera.project(result.motion.joints[40, 10:12].mean(axis=0)).round().astype(int)
+    blue, _, red = pictures[40][y, x].astype(int)
+    assert (len(pictures), blue > 200, red < 120) == (72, True, True)

@@ -1,0 +1,78 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from humaneva_folder import lay_out
+from posefold.formats.humaneva import Take
+from posefold_web.datasets.models import Sequence
+from posefold_web.runs.models import Run
+from rigs import CAMERAS, HEIGHT, recording
+
+
+@pytest.fixture
+def saved(upload, tmp_path, work):
+    """From a folder, through a zip, with its videos prepared."""
+
+    def saved(**options):
+        recording(tmp_path / "take", **options)
+        archive = shutil.make_archive(tmp_path / "take", "zip", tmp_path / "take")
+        answer = upload({"take.zip": Path(archive).read_bytes()}, fps=30).json()
+        return answer["id"], answer["page"]
+
+    return saved
+
+
+def test_a_check_mends_swapped_cameras(saved, api, member, work):
+    pk, page = saved(rig=[CAMERAS[n] for n in (1, 0, 2, 3)])
+    assert b"The cameras from above" in member.get(page).content
+    api("POST", f"sequences/{pk}/rig/")
+    work()
+    assert b"cam1 and cam2 are swapped" in member.get(page).content
+    sequence = Sequence.objects.get()
+    assert sequence.open().cameras[0].centre == pytest.approx(CAMERAS[0].centre)
+    assert sequence.proxies["cameras"][0]["translation"] == pytest.approx(CAMERAS[0].translation)
+
+
+def test_calibrating_asks_for_the_height_then_a_moment_and_is_kept(saved, api, member, work):
+    pk, page = saved(rig=None, late_frames=(0, 20, 0, 0))
+    assert page.endswith("/cameras/")
+    assert b"height" in api("POST", f"sequences/{pk}/rig/").content
+    api("POST", f"sequences/{pk}/rig/", {"height_mm": HEIGHT})
+    work()
+    assert b"is ambiguous" in member.get(page).content
+    moments = [{"camera": "cam1", "seconds": 2}, {"camera": "cam2", "seconds": 1.4}]
+    assert api("PATCH", f"sequences/{pk}/rig/", {"moments": moments}).json()["offsets_s"]["cam2"] == pytest.approx(0.6)
+    api("POST", f"sequences/{pk}/rig/", {"height_mm": HEIGHT})
+    work()
+    rig = api("GET", f"sequences/{pk}/rig/").json()
+    assert rig["offsets_s"]["cam2"] == pytest.approx(20 / 30, abs=1 / 30)
+    assert "residual_px" in api("GET", f"calibrations/{rig['calibration']}/").json()["toml"]
+
+
+@pytest.mark.parametrize(
+    "offsets", [[], [{"camera": "cam9", "seconds": 1}], [{"camera": f"cam{n}", "seconds": -99} for n in (1, 2, 3)]]
+)
+def test_offsets_that_cannot_be_are_refused(sequence, api, offsets):
+    assert api("PATCH", f"sequences/{sequence.pk}/rig/", {"offsets": offsets}).status_code == 400
+    assert Sequence.objects.get().offsets_s == {}
+
+
+def test_every_export_downloads(run, api, member, work):
+    work()
+    assert api("GET", f"runs/{run.pk}/export/video/").status_code == 404
+    api("POST", f"runs/{run.pk}/overlay/")
+    work()
+    starts = {"opensim": b"PathFileType", "c3d": b"\x02P", "bvh": b"HIERARCHY", "csv": b"frame,time_s", "video": b"\0"}
+    for kind, start in starts.items():
+        assert api("GET", f"runs/{run.pk}/export/{kind}/").getvalue().startswith(start), kind
+    assert b"Overlay video" in member.get(f"/runs/{run.pk}/report/").content
+
+
+def test_a_take_of_humaneva_is_uploaded_as_it_is_shipped(upload, walk, tmp_path, api, work):
+    files = Take(lay_out(tmp_path, walk), "Walking_1").files()
+    sequence = upload({file.relative_to(tmp_path).as_posix(): file.read_bytes() for file in files}).json()
+    assert (sequence["frame_count"], sequence["offsets_s"]["C3"]) == (72, pytest.approx(-5 / 60))
+    api("POST", "runs/", {"sequence": sequence["id"], "method": "hms", "start_source": "reference"})
+    work()
+    assert Run.objects.get().mean_error_mm < 50

@@ -1,0 +1,148 @@
+"""Strides of walking and jogging, and what they measure."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from posefold.analysis.angles import joint_angles
+from posefold.analysis.floor import floor_of
+from posefold.analysis.smoothing import smoothed
+from posefold.analysis.stretches import stretches
+from posefold.arrays import Array
+from posefold.body.heading import body_axes
+from posefold.body.skeleton import JOINTS, PELVIS, SIDES, bone_lengths, leg_length
+from posefold.formats.labels import OTHER_ACTION
+from posefold.formats.motion import Motion
+from posefold.formats.track import Track
+
+CYCLE_PCT = np.arange(0, 101, 2)
+_STRIDE_S, _LEAST_SWEEP_LEGS, _SMOOTHING_S = (0.4, 2.5), 0.25, 0.15
+# A foot is down while it goes back under the pelvis at this share of its usual pace, which holds on a treadmill too.
+# A runner's foot turns back well before it lands, and goes on after it leaves.
+_DOWN_SHARE = {"walk": 0.15, "jog": 0.68}
+_LONGEST_JOGGING_STRIDE_S = 0.88
+
+
+@dataclass(frozen=True)
+class _Stride:
+    """Times are in frames, from one strike of a foot to its next."""
+
+    side: str
+    action: str
+    strike: float
+    toe_off: float
+    end: float
+    length_mm: float
+
+
+def gait_of(motion: Motion, up: Array, actions: list[str] | None = None) -> dict[str, dict[str, Any]]:
+    """For JSON, by action, with the most strides first. Without `actions`, walking is told from jogging by its pace."""
+    even = motion.even()
+    if actions is not None:
+        actions = [actions[frame] for frame in np.searchsorted(motion.times, even.times).clip(0, len(actions) - 1)]
+    strides = [stride for side in SIDES for stride in _strides(even, up, side, actions)]
+    strides = [
+        s for s in strides if any(o.side != s.side and abs(o.strike - s.strike) < s.end - s.strike for o in strides)
+    ]
+    angles = joint_angles(even, up) if strides else {}
+    return {
+        action: _summary([stride for stride in strides if stride.action == action], even, angles)
+        for action, count in Counter(stride.action for stride in strides).most_common()
+        if count >= 2
+    }
+
+
+def _strides(motion: Motion, up: Array, side: str, actions: list[str] | None) -> list[_Stride]:
+    found, ankle = [], JOINTS.index(f"{side}_ankle")
+    for frames in stretches(np.isfinite(motion.joints.sum(axis=(1, 2)))):
+        if frames.stop - frames.start < 2 * _STRIDE_S[0] * motion.fps:
+            continue
+        poses = smoothed(motion.joints[frames], round(_SMOOTHING_S * motion.fps))
+        ahead = np.vecdot(poses[:, ankle] - poses[:, PELVIS], body_axes(poses, up, steady=True)[..., 0])
+        pace, least_mm = -np.gradient(ahead), _LEAST_SWEEP_LEGS * leg_length(bone_lengths(poses))
+        sweeps = [
+            each for each in stretches(pace > 0, bridging=round(0.05 * motion.fps)) if pace[each].sum() > least_mm
+        ]
+        for sweep, following in pairwise(sweep for sweep in sweeps if sweep.start):
+            seconds, span = (following.start - sweep.start) / motion.fps, slice(sweep.start, following.start)
+            kind = "jog" if seconds < _LONGEST_JOGGING_STRIDE_S else "walk"
+            action = Counter(actions[frames][span]).most_common(1)[0][0] if actions else kind
+            if action == OTHER_ACTION or not _STRIDE_S[0] < seconds < _STRIDE_S[1]:
+                continue
+            level = _DOWN_SHARE.get(action, _DOWN_SHARE[kind]) * np.percentile(pace[sweep], 75)
+            (strike, toe_off), (end, _) = (_crossings(pace, each, level) for each in (sweep, following))
+            # The same moment of each stance, just after the foot has settled.
+            settled = [min(round(at + 0.25 * (toe_off - strike)), len(poses) - 1) for at in (strike, end)]
+            length_mm = float(np.linalg.norm(np.cross(np.subtract(*poses[settled, ankle]), up)))
+            found.append(
+                _Stride(side, action, frames.start + strike, frames.start + toe_off, frames.start + end, length_mm)
+            )
+    return found
+
+
+def _crossings(pace: Array, sweep: slice, level: float) -> tuple[float, float]:
+    """Between frames: where the pace first rises past the level, and last falls under it."""
+    over = sweep.start + np.flatnonzero(pace[sweep] >= min(level, pace[sweep].max()))
+    first, last, after = over[0], over[-1], min(over[-1] + 1, len(pace) - 1)
+    return float(np.interp(level, pace[[first - 1, first]], [first - 1, first])), float(
+        np.interp(level, pace[[after, last]], [after, last])
+    )
+
+
+def _summary(strides: list[_Stride], motion: Motion, angles: dict[str, Array]) -> dict[str, Any]:
+    by_side = {side: [stride for stride in strides if stride.side == side] for side in SIDES}
+    sides: dict[str, dict[str, Any]] = {
+        side: _measures(own, motion.fps) | _events(own, motion) for side, own in by_side.items() if own
+    }
+    stances = [side["stance_pct"] * side["stride_s"] for side in sides.values()]
+    curves = {}
+    for name, values in angles.items():
+        if own := by_side["right" if name.startswith("right") else "left"]:
+            cycles = [
+                np.interp(s.strike + CYCLE_PCT / 100 * (s.end - s.strike), np.arange(len(values)), values) for s in own
+            ]
+            if np.isfinite(cycles).all():
+                curves[name] = {
+                    "mean": np.mean(cycles, axis=0).round(1).tolist(),
+                    "sd": np.std(cycles, axis=0).round(1).tolist(),
+                }
+    symmetry = round(100 * min(stances) / max(stances), 1) if len(stances) == 2 else None
+    return _measures(strides, motion.fps) | {"symmetry_pct": symmetry, "sides": sides, "angles": curves}
+
+
+def _measures(strides: list[_Stride], fps: float) -> dict[str, Any]:
+    seconds, length_mm = fmean((s.end - s.strike) / fps for s in strides), fmean(s.length_mm for s in strides)
+    return {
+        "strides": len(strides),
+        "cadence_steps_per_min": round(120 / seconds, 1),
+        "speed_m_per_s": round(length_mm / 1000 / seconds, 2),
+        "stride_s": round(seconds, 3),
+        "stride_length_mm": round(length_mm),
+        "stance_pct": round(100 * fmean((s.toe_off - s.strike) / (s.end - s.strike) for s in strides), 1),
+    }
+
+
+def _events(strides: list[_Stride], motion: Motion) -> dict[str, list[float]]:
+    def seconds(frames: set[float]) -> list[float]:
+        ordered = np.array(sorted(frames))
+        return (
+            ((motion.first_frame + ordered[np.diff(ordered, prepend=-np.inf) > 0.1 * motion.fps]) / motion.fps)
+            .round(3)
+            .tolist()
+        )
+
+    return {
+        "foot_strikes_s": seconds({at for stride in strides for at in (stride.strike, stride.end)}),
+        "toe_offs_s": seconds({stride.toe_off for stride in strides}),
+    }
+
+
+def gait_of_run(result: Track) -> dict[str, dict[str, Any]]:
+    """The torus measures no joints, and has none."""
+    if result.trajectory:
+        return {}
+    return gait_of(result.motion, floor_of(result)[0], result.actions if result.record.get("actions") else None)

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from posefold.cli.display import progress_bar, warn
+
+
+def export(
+    result: Annotated[Path, typer.Argument(help="A folder that `track` wrote.")],
+    kind: Annotated[Literal["opensim", "c3d", "bvh", "csv", "video"], typer.Option("--format", help="What to write.")],
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+    sequence: Annotated[Path | None, typer.Option(help="For the video, if the footage has moved since.")] = None,
+) -> None:
+    """Write a result for OpenSim, as C3D, BVH or CSV with joint angles, or as a video with the skeleton."""
+    from posefold import api
+
+    with progress_bar("Exporting") as progress:
+        warn(api.export(api.Track.load(result), kind, out, sequence=sequence, progress=progress))
+    print(f"Wrote {out}")

@@ -1,0 +1,90 @@
+"""A result as the files that other tools open."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from posefold.analysis.angles import joint_angles
+from posefold.analysis.floor import floor_of
+from posefold.arrays import Array
+from posefold.errors import InputError
+from posefold.formats.c3d_file import write_points
+from posefold.formats.motion import Motion
+from posefold.formats.track import Track
+from posefold.formats.trc import write_trc
+from posefold.geometry.rotations import normalised
+
+SUFFIXES = {"opensim": ".trc", "c3d": ".c3d", "bvh": ".bvh", "csv": ".csv", "video": ".mp4"}
+# A calibration's own zero that is this near the feet's floor is the better floor.
+_SAME_FLOOR_MM = 60
+
+
+def write_export(path: Path, result: Track, kind: str) -> list[str]:
+    """Of any kind but the video. Returns what the user should know."""
+    if kind == "csv":
+        _write_csv(path, result)
+        return []
+    notes = ["The torus's poses are a typical cycle, not this person's measured joints."] * bool(result.trajectory)
+    motion = result.motion.even()
+    if kind == "c3d":
+        write_points(path, motion.points, motion.fps, motion.first_frame)
+        return notes
+    motion = _without_gaps(_y_up_on_the_floor(motion, *floor_of(result)), notes)
+    if kind == "bvh":
+        from posefold.export.bvh import write_bvh  # brings in scipy
+
+        write_bvh(path, motion)
+    else:
+        write_trc(path, motion)
+    return notes
+
+
+def _y_up_on_the_floor(motion: Motion, up: Array, floor_mm: float) -> Motion:
+    """From Z up, that is (x, z, -y), which Blender undoes."""
+    hint = np.eye(3)[int(abs(up[0]) > 0.9)]
+    x = normalised(hint - up * (hint @ up))
+    return motion.moved(
+        np.array([x, up, np.cross(x, up)]), np.array([0, -floor_mm * (abs(floor_mm) > _SAME_FLOOR_MM), 0])
+    )
+
+
+def _without_gaps(motion: Motion, notes: list[str]) -> Motion:
+    """OpenSim stops at a missing value, and BVH cannot hold one."""
+    whole = np.flatnonzero(np.isfinite(motion.joints).all(axis=(1, 2)))
+    if not len(whole):
+        raise InputError("No frame has every joint, which this format needs. Export it as C3D or CSV.")
+    frames, count = np.arange(whole[0], whole[-1] + 1), len(motion.joints)
+    if len(whole) < count:
+        notes.append(
+            f"This format has no gaps: {count - len(frames)} frames without a pose are left off the ends, and "
+            f"{len(frames) - len(whole)} between poses are filled with straight lines."
+        )
+
+    def filled(points: Array) -> Array:
+        columns = points[whole].reshape(len(whole), -1).T
+        return np.column_stack([np.interp(frames, whole, column) for column in columns]).reshape(len(frames), -1, 3)
+
+    has_feet = motion.feet is not None and np.isfinite(motion.feet[whole]).all()
+    feet = filled(motion.feet) if motion.feet is not None and has_feet else None
+    return replace(motion, joints=filled(motion.joints), feet=feet, first_frame=motion.first_frame + int(whole[0]))
+
+
+def _write_csv(path: Path, result: Track) -> None:
+    motion = result.motion
+    columns = {
+        f"{name}_{axis}_mm": point[:, n] for name, point in motion.points.items() for n, axis in enumerate("xyz")
+    }
+    if not result.trajectory:
+        columns |= {f"{name}_deg": values for name, values in joint_angles(motion, floor_of(result)[0]).items()}
+    numbers = ",".join(["%.2f"] * len(columns))
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["frame", "time_s", "action", "confidence", *columns])
+        rows = zip(
+            motion.times, result.actions, result.confidence, np.column_stack([*columns.values()]).tolist(), strict=True
+        )
+        for frame, (time, action, confidence, values) in enumerate(rows, motion.first_frame):
+            cells = (numbers % tuple(values)).replace("nan", "").split(",")
+            table.writerow([frame, f"{time:.6f}", action, f"{confidence:.3f}", *cells])

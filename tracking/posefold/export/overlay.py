@@ -1,0 +1,64 @@
+"""A video of every camera, upright, with the skeleton drawn over it."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from math import ceil, sqrt
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import BONE_ENDS, JOINTS
+from posefold.export.proxy import shown_views, upright_pictures
+from posefold.formats.footage import size_within, write_video
+from posefold.formats.sequence import Sequence
+from posefold.formats.track import Track
+from posefold.geometry.camera import Camera
+from posefold.observe.ahead import side_by_side
+from posefold.progress import Progress, ignore_progress
+
+_WIDEST_PX, _SUBPIXEL_BITS = 1920, 4
+# As on the review page, in blue, green and red.
+_SIDE_BGR = {("left", "left"): (255, 182, 56), ("right", "right"): (28, 159, 255)}
+_BONE_BGR = [_SIDE_BGR.get((JOINTS[a].split("_")[0], JOINTS[b].split("_")[0]), (255, 255, 255)) for a, b in BONE_ENDS]
+
+
+def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progress = ignore_progress) -> None:
+    """One frame for each of the result's."""
+    shown, first, count = shown_views(sequence), result.motion.first_frame, len(result.actions)
+    columns = ceil(sqrt(len(shown)))
+    cameras = {view: camera.resized(size_within(camera.known_size, _WIDEST_PX // columns)) for view, camera in shown}
+    width, height = (
+        side + side % 2 for side in np.max([camera.known_size for camera in cameras.values()], axis=0).tolist()
+    )
+    size = (columns * width, ceil(len(shown) / columns) * height)
+
+    def joints_in(index: int, camera: Camera, frame: int) -> Array:
+        if result.trajectory:
+            pixels = result.trajectory.pixels[frame, index]
+            return shown[index][0].camera.pixels_in(camera, pixels) if np.isfinite(pixels).all() else pixels
+        pose = result.motion.joints[frame]
+        return np.where((pose @ camera.rotation[2] + camera.translation[2] > 0)[:, None], camera.project(pose), np.nan)
+
+    def sheets(frames: Iterator[list[Array]]) -> Iterator[Array]:
+        for frame, pictures in enumerate(frames):
+            progress(frame, count)
+            sheet = np.zeros((*size[::-1], 3), np.uint8)
+            for index, (camera, picture) in enumerate(zip(cameras.values(), pictures, strict=True)):
+                for ends, colour in zip(joints_in(index, camera, frame)[BONE_ENDS], _BONE_BGR, strict=True):
+                    if (np.abs(ends) < 1e4).all():
+                        start, end = np.rint(ends * 2**_SUBPIXEL_BITS).astype(int).tolist()
+                        cv2.line(picture, start, end, colour, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
+                top, left = index // columns * height, index % columns * width
+                sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+            caption = f"{first + frame}  {result.actions[frame]}"
+            for colour, thickness in (((0, 0, 0), 4), ((255, 255, 255), 1)):
+                cv2.putText(sheet, caption, (10, 26), cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, thickness, cv2.LINE_AA)
+            yield sheet
+
+    reader = side_by_side(
+        list(cameras), lambda view: upright_pictures(view, cameras[view], first), count=count, depth=8
+    )
+    with closing(reader):
+        write_video(path, sheets(reader), size, sequence.fps)

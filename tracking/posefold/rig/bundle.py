@@ -1,0 +1,265 @@
+"""Bundle adjustment on one person's keypoints, whose limbs keep their lengths."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import BONE_ENDS, HEAD, MIRROR_BONE, MIRROR_JOINT, Bone
+from posefold.geometry.camera import Camera, nearest_point
+from posefold.observe.keypoints import ARMS, LEGS
+from posefold.observe.trail import GRID_HZ, Trail, mm_per_unit
+
+# A camera's unknowns are a turn, a shift, the logarithm of its focal length, and k1.
+POSE, POSE_AND_LENS, FIXED = (np.arange(8) < count for count in (6, 8, 0))
+WELL_SEEN = 0.3
+_NUDGES = np.array([1e-5] * 3 + [1e-2] * 3 + [1e-5] * 2)
+_MOST_MOMENTS = 120
+_NOISE_MM, _OUTLIER_MM, _LENGTH_NOISE_MM = 15.0, 25.0, 15.0
+# Neighbouring moments err together, so the lens's priors weigh as if there were only this many.
+_INDEPENDENT_MOMENTS = 12
+_USUAL_FOCAL, _FOCAL_SPREAD, _ALIKE_FOCAL_SPREAD, _K1_SPREAD = 1.0, 0.5, 0.1, 0.12
+_BONES = np.array([bone for bone in Bone if bone not in (Bone.SPINE, Bone.NECK)])
+_LENGTH_OF_BONE = np.unique(np.minimum(_BONES, MIRROR_BONE[_BONES]), return_inverse=True)[1]
+_ENDS = BONE_ENDS[_BONES] - HEAD
+_IS_SHANK = np.isin(_BONES, (Bone.LEFT_SHANK, Bone.RIGHT_SHANK))
+_POINTS = 15 - HEAD
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """`looks` is (cameras, moments, 15, 3), as in a Trail, at the clock's `ticks`. Rows from HEAD on are joints."""
+
+    cameras: list[Camera]
+    looks: Array
+    ticks: Array
+
+    @classmethod
+    def of(cls, cameras: Sequence[Camera], trails: Sequence[Trail], offsets_s: Mapping[str, float]) -> "Bundle":
+        """At moments when two cameras or more see the person."""
+        delays = [round(offsets_s[camera.name] * GRID_HZ) for camera in cameras]
+        ends = [t.grid[0] + delay + end for t, delay in zip(trails, delays, strict=True) for end in (0, len(t.grid[1]))]
+        ticks = np.arange(min(ends), max(ends), GRID_HZ // 15)
+        looks = np.array([trail.at(ticks - delay) for trail, delay in zip(trails, delays, strict=True)])
+        shared = np.flatnonzero(((looks[:, :, HEAD:, 2] > 0).mean(axis=2) > 0.7).sum(axis=0) >= 2)
+        shared = shared[:: max(1, -(-len(shared) // _MOST_MOMENTS))]
+        return cls(list(cameras), looks[:, shared], ticks[shared])
+
+    def only(self, indices: Sequence[int]) -> "Bundle":
+        return Bundle([self.cameras[index] for index in indices], self.looks[list(indices)], self.ticks)
+
+    def with_camera(self, index: int, camera: Camera) -> "Bundle":
+        return replace(self, cameras=[camera if n == index else old for n, old in enumerate(self.cameras)])
+
+    def triangulated(self) -> Array:
+        """(moments, 15, 3), with NaN for what fewer than two cameras see."""
+        centres = np.array([camera.centre for camera in self.cameras])
+        rays = np.stack([c.rays(own[..., :2].reshape(-1, 2)).reshape(own.shape) for c, own in self._each], axis=2)
+        seen = weights = np.moveaxis(self.looks[..., 2], 0, 2)
+        for _ in range(3):
+            points = nearest_point(centres, rays, weights)
+            weights = seen / (1 + (np.moveaxis(self.misses_mm(points), 0, 2) / (2 * _OUTLIER_MM)) ** 2) + 1e-6 * seen
+        return np.where((seen > 0).sum(axis=2, keepdims=True) >= 2, points, np.nan)
+
+    def misses_px(self, points: Array) -> Array:
+        known = np.nan_to_num(points)
+        return np.array([np.linalg.norm(c.project(known) - own[..., :2], axis=2) for c, own in self._each]).clip(0, 1e6)
+
+    def misses_mm(self, points: Array) -> Array:
+        """Of each look, by the person's size in that picture, and so whatever the rig's scale."""
+        return np.nan_to_num(self.misses_px(points) * mm_per_unit(self.looks[..., :2])[..., None], nan=1e6).clip(0, 1e6)
+
+    def usual_misses(self, points: Array, *, in_px: bool = False) -> Array:
+        """Each camera's median; infinite for one that sees none of the points."""
+        misses = (self.misses_px if in_px else self.misses_mm)(points)[..., HEAD:]
+        counted = (self.looks[..., HEAD:, 2] > WELL_SEEN) & np.isfinite(points[:, HEAD:, 0])
+        return np.array(
+            [np.median(own[mask]) if mask.any() else np.inf for own, mask in zip(misses, counted, strict=True)]
+        )
+
+    def placed(self, index: int, points: Array) -> "Bundle":
+        """With one camera put where it sees these points as it does, if there is such a place."""
+        camera, own = self.cameras[index], self.looks[index, :, HEAD:]
+        usable = (own[..., 2] > WELL_SEEN) & np.isfinite(points[:, HEAD:, 0])
+        if usable.sum() < 30:
+            return self
+        plane, world = camera.undistort(own[usable, :2])[:, :2].copy(), points[:, HEAD:][usable]
+        near = (
+            3
+            * _OUTLIER_MM
+            / np.median(mm_per_unit(self.looks[index, ..., :2])[usable.any(axis=1)])
+            / camera.matrix[0, 0]
+        )
+        found, turn, shift, _ = cv2.solvePnPRansac(
+            world, plane, np.eye(3), None, iterationsCount=300, reprojectionError=near, flags=cv2.SOLVEPNP_SQPNP
+        )
+        return (
+            self.with_camera(index, replace(camera, rotation=cv2.Rodrigues(turn)[0], translation=shift.ravel()))
+            if found
+            else self
+        )
+
+    def sided(self) -> "Bundle":
+        """With the arms, and the legs, of a look swapped if they then fit the other cameras clearly better."""
+        points, looks = self.triangulated(), self.looks.copy()
+        as_seen, mirrored = self.misses_mm(points), self.misses_mm(points[:, MIRROR_JOINT])
+        for limbs in (ARMS, LEGS):
+            is_swapped = mirrored[..., limbs].sum(axis=2) < 0.6 * as_seen[..., limbs].sum(axis=2)
+            looks[is_swapped, limbs] = self.looks[is_swapped][:, MIRROR_JOINT[limbs]]
+        return replace(self, looks=looks)
+
+    def adjusted(self, free: Sequence[Array], steps: int = 25) -> tuple["Bundle", float]:
+        """By Levenberg and Marquardt's method, and its final cost. `free` flags each camera's unknowns."""
+        problem = _Problem(self, np.array(free))
+        state, damping = problem.start, 1e-3
+        cost = problem.cost(state)
+        for _ in range(steps):
+            trial = problem.stepped(state, damping)
+            if (trial_cost := problem.cost(trial)) < cost:
+                state, gain, cost, damping = trial, 1 - trial_cost / cost, trial_cost, damping / 5
+                if gain < 2e-5:
+                    break
+            else:
+                damping *= 8
+        return replace(self, cameras=problem.cameras(state[0])), cost
+
+    @property
+    def _each(self) -> list[tuple[Camera, Array]]:
+        return list(zip(self.cameras, self.looks, strict=True))
+
+
+# The cameras' changes (cameras, 8), the points (moments, points, 3), and the limbs' lengths.
+State = tuple[Array, Array, Array]
+
+
+class _Problem:
+    """A lens that is not free is taken out of the looks beforehand, so it may be of any model."""
+
+    def __init__(self, bundle: Bundle, free: Array) -> None:
+        points = bundle.triangulated()[:, HEAD:]
+        whole = np.isfinite(points).all(axis=(1, 2))
+        looks, self._given, self._free = bundle.looks[:, whole], bundle.cameras, free
+        self._focals = np.array([camera.matrix[0, 0] for camera in self._given])
+        self._k1s = np.array([camera.distortion[0] for camera in self._given]) * free[:, 7]
+        self._seen = np.array(
+            [_off_centre(*each) for each in zip(self._given, looks[:, :, HEAD:, :2], free[:, 7], strict=True)]
+        )
+        self._weights = looks[:, :, HEAD:, 2]
+        self._mm_per_px = np.minimum(mm_per_unit(looks[..., :2]), 1e3)[..., None, None]
+        spans = np.linalg.norm(np.subtract(*points[whole][:, _ENDS.T].swapaxes(0, 1)), axis=2)
+        lengths = np.array([np.median(spans[:, kind == _LENGTH_OF_BONE]) for kind in range(_LENGTH_OF_BONE.max() + 1)])
+        self.start = (np.zeros(free.shape), points[whole], lengths)
+
+    def cameras(self, changes: Array) -> list[Camera]:
+        found = []
+        for camera, change, flags, k1 in zip(self._given, changes, self._free, self._k1s, strict=True):
+            rotation, translation = cv2.Rodrigues(change[:3])[0] @ camera.rotation, camera.translation + change[3:6]
+            camera = replace(camera, rotation=rotation, translation=translation)
+            if flags[7]:
+                matrix = camera.matrix @ np.diag([*[np.exp(change[6])] * 2, 1])
+                camera = replace(camera, matrix=matrix, distortion=np.array([k1 + change[7], 0, 0, 0, 0]))
+            found.append(camera)
+        return found
+
+    def cost(self, state: State) -> float:
+        misses, stretches = self._misses(*state[:2]), self._stretches(*state[1:])[0]
+        losses = (self._weights * _loss((misses**2).sum(axis=3))).sum() / _NOISE_MM**2
+        total = losses + _loss(stretches**2).sum() / _LENGTH_NOISE_MM**2 + (self._priors(state[0])[0] ** 2).sum()
+        return float(total / self._weights.sum())
+
+    def stepped(self, state: State, damping: float) -> State:
+        """Each moment's points are eliminated first (the Schur complement)."""
+        changes, points, lengths = state
+        cameras, moments, each = len(changes), len(points), np.arange(_POINTS)
+        misses, (stretches, directions) = self._misses(changes, points), self._stretches(points, lengths)
+        trust = np.sqrt(self._weights * _trust((misses**2).sum(axis=3)))[..., None] / _NOISE_MM
+        by_point = np.zeros((moments, cameras, _POINTS, 2, _POINTS, 3))
+        by_shared = np.zeros((moments, cameras, _POINTS, 2, 8 * cameras + len(lengths)))
+        for axis in range(3):
+            slopes = trust * (self._misses(changes, points + 0.01 * np.eye(3)[axis]) - misses) / 0.01
+            by_point[:, :, each, :, each, axis] = slopes.transpose(2, 1, 0, 3)
+        for unknown, nudge in enumerate(_NUDGES):
+            slopes = trust * (self._misses(changes + nudge * np.eye(8)[unknown], points) - misses) / nudge
+            for camera in np.flatnonzero(self._free[:, unknown]):
+                by_shared[:, camera, :, :, 8 * camera + unknown] = slopes[camera]
+        bones, bone_trust = np.arange(len(_ENDS)), np.sqrt(_trust(stretches**2)) / _LENGTH_NOISE_MM
+        bone_by_point, bone_by_shared = (
+            np.zeros((moments, len(bones), _POINTS, 3)),
+            np.zeros((moments, len(bones), by_shared.shape[-1])),
+        )
+        bone_by_point[:, bones, _ENDS[:, 0]] = directions * bone_trust[..., None]
+        bone_by_point[:, bones, _ENDS[:, 1]] = -directions * bone_trust[..., None]
+        # The shank's length is held, or the whole scene would shrink.
+        bone_by_shared[:, bones, 8 * cameras + _LENGTH_OF_BONE] = -bone_trust * ~_IS_SHANK
+
+        def stacked(of_looks: Array, of_bones: Array, columns: int) -> Array:
+            return np.concatenate([part.reshape(moments, -1, columns) for part in (of_looks, of_bones)], axis=1)
+
+        own, shared = (
+            stacked(by_point, bone_by_point, 3 * _POINTS),
+            stacked(by_shared, bone_by_shared, by_shared.shape[-1]),
+        )
+        both = np.concatenate([shared, stacked((trust * misses).swapaxes(0, 1), bone_trust * stretches, 1)], axis=2)
+        own_information, coupling = own.swapaxes(1, 2) @ own, own.swapaxes(1, 2) @ both
+        absorbed = np.linalg.solve(
+            own_information * (1 + damping * np.eye(3 * _POINTS)) + 1e-9 * np.eye(3 * _POINTS), coupling
+        )
+        flat = both.reshape(-1, both.shape[2])
+        reduced = flat.T @ flat - np.tensordot(coupling, absorbed, ((0, 1), (0, 1)))
+        information, pull = reduced[:-1, :-1], -reduced[:-1, -1]
+        priors, prior_slopes = self._priors(changes)
+        information[: changes.size, : changes.size] += prior_slopes.T @ prior_slopes
+        pull[: changes.size] -= prior_slopes.T @ priors
+        step = np.linalg.solve(information + np.diag(damping * information.diagonal() + 1e-9), pull)
+        moves = -(absorbed[..., -1] + absorbed[..., :-1] @ step).reshape(points.shape)
+        return changes + step[: changes.size].reshape(-1, 8), points + moves, lengths + step[changes.size :]
+
+    def _misses(self, changes: Array, points: Array) -> Array:
+        """(cameras, moments, points, 2), in millimetres at the person."""
+        rotations = np.array(
+            [cv2.Rodrigues(c[:3])[0] @ camera.rotation for c, camera in zip(changes, self._given, strict=True)]
+        )
+        shifts = np.array([camera.translation for camera in self._given]) + changes[:, 3:6]
+        local = points @ rotations.swapaxes(1, 2)[:, None] + shifts[:, None, None]
+        plane = local[..., :2] / np.maximum(local[..., 2:], 50)
+        focal, k1 = (
+            own[:, None, None, None]
+            for own in (self._focals * np.exp(changes[:, 6].clip(-3, 3)), self._k1s + changes[:, 7])
+        )
+        return (focal * plane * (1 + k1 * (plane**2).sum(axis=3, keepdims=True)) - self._seen) * self._mm_per_px
+
+    @staticmethod
+    def _stretches(points: Array, lengths: Array) -> tuple[Array, Array]:
+        spans = points[:, _ENDS[:, 0]] - points[:, _ENDS[:, 1]]
+        sizes = np.linalg.norm(spans, axis=2) + 1e-6
+        return sizes - lengths[_LENGTH_OF_BONE], spans / sizes[..., None]
+
+    def _priors(self, changes: Array) -> tuple[Array, Array]:
+        """Residuals and slopes: lenses are ordinary, and alike."""
+        count, has_lens = len(changes), self._free[:, 7]
+        focals = (
+            np.log(self._focals / [_USUAL_FOCAL * max(camera.known_size) for camera in self._given]) + changes[:, 6]
+        )
+        slopes = np.zeros((3, count, count, 8))
+        slopes[0, ..., 6], slopes[2, ..., 7] = np.eye(count) / _FOCAL_SPREAD, np.eye(count) / _K1_SPREAD
+        slopes[1, ..., 6] = (np.eye(count) - 1 / count) / _ALIKE_FOCAL_SPREAD
+        slopes *= has_lens[:, None] * np.sqrt(self._weights.shape[1] / _INDEPENDENT_MOMENTS)
+        residuals = slopes[..., 6] @ focals + slopes[..., 7] @ (self._k1s + changes[:, 7])
+        return residuals.ravel(), slopes.reshape(3 * count, -1)
+
+
+def _off_centre(camera: Camera, pixels: Array, keeps_its_lens: bool) -> Array:
+    if keeps_its_lens:
+        return pixels - camera.matrix[:2, 2]
+    return camera.matrix[0, 0] * camera.undistort(pixels.reshape(-1, 2))[:, :2].reshape(pixels.shape)
+
+
+def _loss(squared_mm: Array) -> Array:
+    """Cauchy's."""
+    return _OUTLIER_MM**2 * np.log1p(squared_mm / _OUTLIER_MM**2)
+
+
+def _trust(squared_mm: Array) -> Array:
+    return 1 / (1 + squared_mm / _OUTLIER_MM**2)

@@ -1,0 +1,50 @@
+"""What checking or calibrating a rig comes to."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from posefold.errors import InputError
+from posefold.formats.calibration import calibration_toml
+from posefold.geometry.camera import Camera
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`text` names the cameras, and says what was done. With one that `stops`, the rig cannot be tracked."""
+
+    kind: str
+    cameras: list[str]
+    text: str
+    stops: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The cameras to track with, under their footage's names, and when each starts on the sequence's clock."""
+
+    cameras: list[Camera]
+    offsets_s: dict[str, float]
+    findings: list[Finding] = field(default_factory=list)
+    residuals_px: dict[str, float] = field(default_factory=dict)
+    misses_mm: dict[str, float] = field(default_factory=dict)
+    height_mm: float | None = None
+
+    @property
+    def changes_anything(self) -> bool:
+        return any(finding.kind != "note" for finding in self.findings)
+
+    def require_sound(self, path: Path) -> None:
+        if any(finding.stops for finding in self.findings):
+            raise InputError(f"{path}: {' '.join(finding.text for finding in self.findings)}")
+
+    def record(self) -> dict[str, Any]:
+        """For JSON."""
+        return {
+            "calibration": calibration_toml(self.cameras, self.residuals_px),
+            "offsets_s": {name: round(seconds, 4) + 0 for name, seconds in self.offsets_s.items()},
+            "findings": [vars(finding) for finding in self.findings],
+            "residuals_px": {name: round(px, 2) for name, px in self.residuals_px.items()},
+            "misses_mm": {name: round(mm, 1) for name, mm in self.misses_mm.items()},
+            "height_mm": self.height_mm and round(self.height_mm),
+        }
