@@ -17,7 +17,7 @@ def serve(
     data: DataOption = None,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
-    demo: Annotated[bool, typer.Option("--demo", help="Render a synthetic sequence and track it.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Render three synthetic sequences and track them.")] = False,
 ) -> None:
     """Start the web server and a worker."""
     # On every interface, people reach the server by names and addresses that it cannot know.

@@ -119,7 +119,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 JOBS_AT_ONCE = env.int("POSEFOLD_JOBS_AT_ONCE", default=2)
 # Each kind of job's function, and what users are told while it runs.
 JOB_HANDLERS = {
-    "demo": ("posefold_web.runs.demo.render_and_track", "Rendering"),
+    "demo": ("posefold_web.runs.demo.make_and_track", "Making the footage"),
     "unpack": ("posefold_web.datasets.archives.unpack", "Unpacking"),
     "proxies": ("posefold_web.datasets.work.make_proxies", "Preparing the videos"),
     "train": ("posefold_web.actions.work.train_action", "Training"),

@@ -24,7 +24,7 @@ LISTS = {
     "api-account-list", "api-account-password", "api-account-switch", "api-team-list", "api-member-list",
     "api-invitation-list", "api-token-list", "api-dataset-list", "api-subject-list", "api-calibration-list",
     "api-sequence-list", "api-upload-list", "api-action-list", "api-method-list", "api-run-list", "api-run-import",
-    "api-run-table", "api-experiment-list",
+    "api-run-table", "demo", "api-sample", "api-experiment-list",
 }  # fmt: skip
 VIEWERS_CHANGE = {
     "account",
@@ -100,7 +100,7 @@ def test_every_route_keeps_out_whom_it_should(objects, member, log_in):
         url = reverse(name, args=objects.get(name, [])) + f"?run={objects['run'][0]}"
         is_api = url.startswith("/api/")
         offered = member.get(url, headers=TUS).status_code
-        assert offered in (200, 405), name
+        assert offered in (200, 405) or (name, offered) == ("demo", 302), name
 
         def ask(client, method, url=url):
             return client.generic(method, url, "{}", "application/json", headers=TUS)
@@ -114,7 +114,7 @@ def test_every_route_keeps_out_whom_it_should(objects, member, log_in):
                 assert answer.status_code in (404, 405) or name in LISTS, where
             expected = {403}
             if method in READING and name not in VIEWERS_CANNOT_READ:
-                expected = {offered} if method == "GET" else {200, 204, 405}
+                expected = {offered} if method == "GET" else {200, 204, 405, offered}
             elif name in VIEWERS_CHANGE:
                 expected = {400, 404, 405}
             assert ask(viewer, method).status_code in expected, where

@@ -69,7 +69,9 @@ def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work):
     load_demo()
     load_demo()
     work()
-    run = Run.objects.get()
+    methods = dict(Run.objects.filter(job__status="done").values_list("sequence__demo", "method"))
+    assert methods == {"walk": "auto", "one-camera": "torus", "depth": "auto"}
+    run = Run.objects.get(sequence__demo="walk")
     assert (run.sequence.synthetic, run.status) == (True, "done")
     assert (run.method, run.start_source, run.job.after) == ("auto", "found", None)
     assert run.mean_error_mm < 25

@@ -1,6 +1,8 @@
 """Array types, and the one way that kernels are compiled."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -30,6 +32,25 @@ def start_numba() -> None:
     from numba.core.registry import cpu_target
 
     cpu_target.target_context.refresh()
+
+
+@contextmanager
+def on_compiling(tell: Callable[[], None]) -> Iterator[None]:
+    """Calls `tell` whenever this thread has a kernel to compile that is not in the cache."""
+    from numba.core import event
+
+    thread = threading.get_ident()
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            if threading.get_ident() == thread:
+                tell()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
 
 
 def _compiled(function: Function, **options: Any) -> Function:

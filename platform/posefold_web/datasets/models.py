@@ -98,6 +98,7 @@ class Sequence(Binnable):
     name = models.CharField(max_length=100)
     subject = models.ForeignKey(Subject, null=True, on_delete=models.SET_NULL, related_name="sequences")
     synthetic = models.BooleanField(default=False)
+    demo = models.CharField(max_length=20, blank=True, help_text="Which of the demos it is, if any.")
     upload_key = models.CharField(
         max_length=64, blank=True, db_index=True, help_text="A client's own mark, by which it finds this upload again."
     )
@@ -154,7 +155,7 @@ class Sequence(Binnable):
 
     @property
     def is_draft(self) -> bool:
-        return not (self.saved or self.synthetic)
+        return not (self.saved or self.synthetic or self.demo)
 
     @property
     def folder(self) -> Path:

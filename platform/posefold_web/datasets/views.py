@@ -39,6 +39,7 @@ def sequences(request: TeamRequest, pk: int | None = None) -> HttpResponse:
             size=Count("sequences", filter=Q(sequences__binned=None)), cover=Subquery(latest)
         ).order_by("name"),
         "page": page.get_page(request.GET.get("page")),
+        "offers_sample": not Sequence.of(request.team).filter(synthetic=False).exists(),
     }
     return render(request, "datasets/sequences.html", context)
 

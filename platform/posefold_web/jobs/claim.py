@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
+from posefold.arrays import on_compiling
 from posefold_web.data_folder import check_space
 from posefold_web.errors import explain
 from posefold_web.jobs import queue
@@ -60,8 +61,13 @@ class Claim:
         self._first_report = self._first_report or ((now, progress) if progress else None)
         since, before = self._first_report or (now, progress)
         left = (now - since) * (1 - progress) / (progress - before) if progress > before else None
-        if not self.held.update(progress=progress, seconds_left=left):
+        if not self.held.update(progress=progress, seconds_left=left, compiling=False):
             raise Interrupted
+
+    def note_compiling(self) -> None:
+        self._first_report = None
+        if not connection.in_atomic_block:
+            self.held.update(compiling=True, seconds_left=None)
 
     @contextmanager
     def finishing(self) -> Iterator[None]:
@@ -90,7 +96,8 @@ def _run(claim: Claim) -> None:
         try:
             check_space()
             claim.scratch.mkdir(parents=True)
-            import_string(settings.JOB_HANDLERS[claim.job.kind][0])(claim)
+            with on_compiling(claim.note_compiling):
+                import_string(settings.JOB_HANDLERS[claim.job.kind][0])(claim)
         finally:
             shutil.rmtree(claim.scratch, ignore_errors=True)  # first, so that a full disk has room for the verdict
     except Interrupted:

@@ -43,6 +43,7 @@ class Job(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0)
     seconds_left = models.FloatField(null=True)
+    compiling = models.BooleanField(default=False)
     error = models.TextField(blank=True)
     token = models.UUIDField(null=True)
     due = models.DateTimeField(null=True)
@@ -59,7 +60,9 @@ class Job(models.Model):
     @property
     def stage(self) -> str:
         """What a user is told."""
-        return settings.JOB_HANDLERS[self.kind][1] if self.status == Status.RUNNING else Status(self.status).label
+        if self.status != Status.RUNNING:
+            return Status(self.status).label
+        return "Compiling, once, for up to a minute" if self.compiling else settings.JOB_HANDLERS[self.kind][1]
 
 
 class Worker(models.Model):

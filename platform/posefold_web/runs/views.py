@@ -55,6 +55,17 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
 
 
 @require_safe
+def first_result(request: TeamRequest) -> HttpResponse:
+    """Where a new server's link leads: to the demo's run, as soon as it has one."""
+    sequence = Sequence.of(request.team).filter(demo="walk").first()
+    if run := Run.of(request.team).filter(sequence=sequence).last():
+        return redirect(run)
+    if sequence and sequence.job and sequence.job.unfinished:
+        return render(request, "runs/demo.html", {"job": sequence.job})
+    return redirect(sequence or "home")
+
+
+@require_safe
 def all_runs(request: TeamRequest) -> HttpResponse:
     return render(request, "runs/runs.html", _table(request, Run.of(request.team)))
 

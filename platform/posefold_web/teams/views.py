@@ -66,7 +66,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation.delete()
     login(request, user)
     request.session[TEAM_IN_SESSION] = invitation.team_id
-    return redirect("home")
+    return redirect("home" if User.objects.count() > 1 else "demo")
 
 
 @require_safe

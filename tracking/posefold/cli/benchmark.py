@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from posefold.cli.display import announce_compiling, progress_bar
+from posefold.cli.display import announcing_compiles, progress_bar
 from posefold.cli.options import FramesOption
 from posefold.formats.frame_range import parse_frame_range
 
@@ -19,11 +19,10 @@ def benchmark(
     """Redo the thesis's experiments, and draw their plots."""
     from posefold.experiments import plan, report, runner
 
-    announce_compiling()
     trials = plan.trials(only.replace(",", " ").split() or plan.EXPERIMENTS)
     scenes, passed_over = runner.find_scenes(folders)
     out.mkdir(parents=True, exist_ok=True)
-    with progress_bar("Running") as progress:
+    with announcing_compiles(), progress_bar("Running") as progress:
         rows, failures = runner.run_trials(trials, scenes, frames=parse_frame_range(frames), progress=progress)
     for reason in passed_over + failures:
         print(f"Passed over: {reason}")

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from statistics import median
 from typing import Any
 
@@ -23,22 +24,15 @@ def progress_bar(description: str) -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def announce_compiling() -> None:
+def announcing_compiles() -> AbstractContextManager[None]:
     """Say why a first run pauses."""
-    from numba.core import event
+    from posefold.arrays import on_compiling
 
-    class Announcer(event.Listener):
-        said = False
+    @cache
+    def announce() -> None:
+        print("Compiling for this processor, which can take a minute. Later runs reuse it.", file=sys.stderr)
 
-        def on_start(self, _: event.Event) -> None:
-            if not self.said:
-                self.said = True
-                print("Compiling for this processor, which can take a minute. Later runs reuse it.", file=sys.stderr)
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    event.register("numba:compile", Announcer())
+    return on_compiling(announce)
 
 
 def warn(warnings: list[str]) -> None:

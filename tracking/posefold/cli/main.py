@@ -7,6 +7,7 @@ import typer
 
 from posefold.cli.benchmark import benchmark
 from posefold.cli.calibrate import calibrate
+from posefold.cli.demo import demo
 from posefold.cli.evaluate import evaluate
 from posefold.cli.export import export
 from posefold.cli.inspect import inspect
@@ -23,7 +24,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (track, inspect, calibrate, export, evaluate, train, benchmark):
+    for command in (track, inspect, calibrate, export, evaluate, train, demo, benchmark):
         app.command()(command)
     for entry in entry_points(group="posefold.commands"):
         app.command(entry.name)(entry.load())

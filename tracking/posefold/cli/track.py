@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from posefold.cli import options
-from posefold.cli.display import announce_compiling, progress_bar, summarise_run
+from posefold.cli.display import announcing_compiles, progress_bar, summarise_run
 from posefold.formats.frame_range import parse_frame_range
 from posefold.trackers.method import DEFAULT_METHOD, make_method
 
@@ -31,9 +31,8 @@ def track(
 
     from posefold import api
 
-    announce_compiling()
     out.mkdir(parents=True, exist_ok=True)  # nor should a bad path wait for the work
-    with progress_bar("Tracking") as progress:
+    with announcing_compiles(), progress_bar("Tracking") as progress:
         result = api.track(
             sequence,
             method=method,

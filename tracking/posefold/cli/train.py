@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from posefold.cli.display import announce_compiling
+from posefold.cli.display import announcing_compiles
 
 
 def train(
@@ -18,10 +18,10 @@ def train(
     from posefold.formats.labels import read_labels
     from posefold.manifolds import training
 
-    announce_compiling()
-    action = training.train(
-        motion_files, name, labels=read_labels(labels) if labels else None, mirror=mirror, kind=kind
-    )
+    with announcing_compiles():
+        action = training.train(
+            motion_files, name, labels=read_labels(labels) if labels else None, mirror=mirror, kind=kind
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     action.save(out)
     print(f"Learned {name}, {'a cycle' if action.cyclic else 'a one-off action'} of {action.seconds:.2f} s, into {out}")

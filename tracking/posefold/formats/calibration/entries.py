@@ -30,6 +30,8 @@ def camera_from(path: Path, name: str, entries: dict[str, Any], *, is_alone: boo
             raise InputError(f"{path}: camera {name} needs {wanted} numbers for its {key}. Correct that entry.")
         return values
 
+    if not name.strip():
+        raise InputError(f"{path}: a camera has no name. Name each after its own video.")
     if is_alone:
         has_pose = entries.keys() & _LEVEL_AT_THE_ORIGIN.keys()
         entries = {"distortions": [0] * 5} | ({} if has_pose else _LEVEL_AT_THE_ORIGIN) | entries

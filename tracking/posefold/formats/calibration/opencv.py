@@ -93,7 +93,7 @@ def _read(path: Path) -> Iterator[tuple[str, Any]]:
     import yaml  # slow to import
 
     with parsing(path, "OpenCV YAML", yaml.YAMLError):
-        text = re.sub(r"\A%YAML.*", "", text)  # OpenCV's spelling of it is not YAML
+        text = re.sub(r"(?m)^%YAML.*", "", text)  # OpenCV's spelling of it is not YAML
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
             raise ValueError("it has aliases")
         for key, value in dict(yaml.load(text, yaml.BaseLoader)).items():
