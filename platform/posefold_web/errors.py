@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -17,6 +18,8 @@ def explain(error: Exception) -> str | None:
     """A message that a user can act on, or None if the fault is the program's."""
     if _is_full_disk(error):
         return "The server's disk is full. Empty the bin or free some space, then try again."
+    if isinstance(error, TooManyFilesSent):
+        return f"One request takes up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files. Choose fewer."
     if not isinstance(error, InputError):
         return None
     stored = re.escape(str(settings.DATA_DIR)) + r"[/\\]\w+[/\\][\w-]+(?:[/\\]input)?"
@@ -32,7 +35,7 @@ def _is_full_disk(error: Exception) -> bool:
 
 class ExplainMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        message, status = explain(error), 400 if isinstance(error, InputError) else 507
+        message, status = explain(error), 507 if _is_full_disk(error) else 400
         if message is None:
             return None
         if request.path_info.startswith("/api/"):

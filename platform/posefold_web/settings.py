@@ -102,7 +102,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Send a token from your account's page as `Authorization: Bearer TOKEN`.",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["posefold_web.schema.add_errors"],
     "SCHEMA_PATH_PREFIX": "/api/v1",
 }
 

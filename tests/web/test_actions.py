@@ -43,3 +43,9 @@ def test_a_failure_says_why_and_frees_the_name(train, work, member):
 def test_names_that_are_taken_or_unsafe_are_refused(train, name):
     assert "name" in train(name).json()
     assert not TrainedAction.objects.exists()
+
+
+def test_too_many_files_are_refused_with_the_limit(train, settings):
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES = 1
+    answer = train()
+    assert (answer.status_code, answer.json()["detail"]) == (400, "One request takes up to 1 files. Choose fewer.")

@@ -67,7 +67,7 @@ def test_a_token_follows_its_members_role_and_ends_with_them(api, log_in, member
     editor = log_in("editor", member.membership.team.name)
     token = api("POST", "tokens/", {"name": "script"}, client=editor).json()["token"]
     script = Client(headers={"Authorization": f"Bearer {token}"}, enforce_csrf_checks=True)
-    assert "token" not in api("GET", "tokens/", client=editor).json()["results"][0]
+    assert api("GET", "tokens/", client=editor).json()["results"][0]["token"] is None
     assert script.post("/api/v1/datasets/", {"name": "a"}).status_code == 201
     api("PATCH", f"members/{editor.membership.pk}/", {"role": "viewer"})
     assert script.post("/api/v1/datasets/", {"name": "b"}).status_code == 403

@@ -128,7 +128,7 @@ class MemberViewSet(TeamViewSet, mixins.ListModelMixin, mixins.UpdateModelMixin,
 
 
 class InvitationSerializer(serializers.ModelSerializer):
-    link = serializers.URLField(read_only=True, required=False, help_text="Given only once, when it is made.")
+    link = serializers.URLField(read_only=True, allow_null=True, help_text="Given only once, when it is made.")
 
     class Meta:
         model = Invitation
@@ -147,7 +147,7 @@ class InvitationViewSet(TeamViewSet, mixins.ListModelMixin, mixins.CreateModelMi
 
 
 class TokenSerializer(serializers.ModelSerializer):
-    token = serializers.CharField(read_only=True, required=False, help_text="Given only once, when it is made.")
+    token = serializers.CharField(read_only=True, allow_null=True, help_text="Given only once, when it is made.")
 
     class Meta:
         model = ApiToken

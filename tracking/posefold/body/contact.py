@@ -6,6 +6,9 @@ from posefold.arrays import Array, inner_kernel, kernel, single
 from posefold.body.shape import CAPSULE_ENDS, CAPSULES
 from posefold.geometry.vectors import clamp, least
 
+# A ray that misses by this much counts 71%, and ever less beyond, so stray ones pull only a little.
+TOUCH_MM = 14.0
+
 
 def pack_segments(ends: Array) -> Array:
     """(N, 2, 3) as rows of start x, y, z, unit direction x, y, z, and length: (7, N)."""

@@ -14,7 +14,7 @@ from posefold.formats.c3d_file import write_points
 from posefold.formats.motion import Motion
 from posefold.formats.track import Track
 from posefold.formats.trc import write_trc
-from posefold.geometry.rotations import normalised
+from posefold.geometry.rotations import level_axis
 
 SUFFIXES = {"opensim": ".trc", "c3d": ".c3d", "bvh": ".bvh", "csv": ".csv", "video": ".mp4"}
 # A calibration's own zero that is this near the feet's floor is the better floor.
@@ -43,8 +43,7 @@ def write_export(path: Path, result: Track, kind: str) -> list[str]:
 
 def _y_up_on_the_floor(motion: Motion, up: Array, floor_mm: float) -> Motion:
     """From Z up, that is (x, z, -y), which Blender undoes."""
-    hint = np.eye(3)[int(abs(up[0]) > 0.9)]
-    x = normalised(hint - up * (hint @ up))
+    x = level_axis(up)
     return motion.moved(
         np.array([x, up, np.cross(x, up)]), np.array([0, -floor_mm * (abs(floor_mm) > _SAME_FLOOR_MM), 0])
     )

@@ -28,3 +28,9 @@ def nearest_axis(direction: Array) -> Array:
     """The signed coordinate axis closest to a direction."""
     index = np.abs(direction).argmax()
     return np.eye(3)[index] * np.sign(direction[index])
+
+
+def level_axis(up: Array) -> Array:
+    """The horizontal direction nearest to X, or to Y where X is up."""
+    hint = np.eye(3)[int(abs(up[0]) > 0.9)]
+    return normalised(hint - up * (hint @ up))

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from posefold.arrays import Array, kernel, single
-from posefold.body.contact import match_rays
+from posefold.body.contact import TOUCH_MM, match_rays
 from posefold.body.kinematics import BONES
 from posefold.body.shape import CAPSULE_PART, SPHERES, Body, place_spheres
 from posefold.observe.keypoints import Sighting
 from posefold.observe.outline import NO_OUTLINE
 
-TOUCH_MM = 14.0
 _KEYPOINT_MM = 45.0
 # A keypoint counts as this many outline rays.
 _KEYPOINT_RAYS = 3.0

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array, inner_kernel, kernel, single
-from posefold.body.contact import capsule_gaps, has_moved, nearest_gap, pack_segments
+from posefold.body.contact import TOUCH_MM, capsule_gaps, has_moved, nearest_gap, pack_segments
 from posefold.body.kinematics import BONES, HIPS, SHOULDERS, SPINE
 from posefold.body.shape import CAPSULE_ENDS, CAPSULE_PART, CAPSULES, SPHERES, Body, place_spheres
 from posefold.geometry.vectors import clamp, minus, perpendiculars, row, unit
@@ -31,8 +31,6 @@ _FIRST_POINT_OF_NEXT_PART = _POINTS * np.array([np.flatnonzero(part == CAPSULE_P
 _DOUBT = 0.25
 _SOFT_PX = 5
 _SOFT_MM = 20.0
-# An edge that misses by this much counts 71%, and ever less beyond, so stray edges pull only a little.
-_TOUCH_MM = 14.0
 
 
 class _Memory(NamedTuple):
@@ -168,6 +166,6 @@ def _overlap(memory: _Memory, unexplained: Array) -> float:
 def _contact(gaps: Array) -> float:
     total = single(0)
     for edge in range(gaps.shape[1]):
-        miss = nearest_gap(gaps, edge) * single(1 / _TOUCH_MM)
+        miss = nearest_gap(gaps, edge) * single(1 / TOUCH_MM)
         total += single(1) / np.sqrt(single(1) + miss * miss)
     return float(total / gaps.shape[1])

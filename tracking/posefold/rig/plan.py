@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 
 from posefold.geometry.camera import Camera
-from posefold.geometry.rotations import normalised
+from posefold.geometry.rotations import level_axis
 from posefold.rig.orientation import up_direction
 
 _SIDE, _MARGIN, _WEDGE = 320, 44, 26
@@ -19,8 +19,7 @@ _HEAD = (
 def plan_svg(cameras: list[Camera], faulty: Collection[str] = ()) -> str:
     """Each camera is a wedge as wide as its view, with its name; `faulty` ones are red."""
     up = up_direction(cameras)
-    hint = np.eye(3)[int(abs(up[0]) > 0.9)]
-    right = normalised(hint - up * (hint @ up))
+    right = level_axis(up)
     page_from_world = np.array([right, np.cross(right, up)])
     places = np.array([camera.centre for camera in cameras]) @ page_from_world.T
     across_mm = max(np.ptp(places, axis=0).max(), 1000)

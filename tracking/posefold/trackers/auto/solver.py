@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.contact import match_rays
+from posefold.body.contact import TOUCH_MM, match_rays
 from posefold.body.kinematics import with_lengths
 from posefold.body.shape import FOOT_SPHERES
 from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS
 from posefold.formats.labels import OTHER_ACTION
-from posefold.observe.evidence import TOUCH_MM, Evidence, EvidenceScore
+from posefold.observe.evidence import Evidence, EvidenceScore
 from posefold.trackers.auto.fit import ContinuousFit
 from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import Estimate, Ledger
