@@ -65,7 +65,7 @@ def numbered_run(server, folder, cameras, *, variable_rate=False):
     for camera in cameras:
         write_clip(folder / "videos" / f"{camera.name}.mp4", camera, joints[:, LEFT_WRIST], gaps_ms)
     sequence = Client(server.url, server.token).upload(
-        folder, dataset="A", subject="", fps=None, progress=lambda *_: None
+        folder, dataset="A", subject="", fps=None, offsets_s={}, progress=lambda *_: None
     )
     return import_motion(server, sequence["id"], Motion(joints, sequence["fps"]), folder)["page"]
 

@@ -157,7 +157,7 @@ def test_ranges_are_labelled_trained_from_and_exported(page, server, lost_arm, t
     page.get_by_role("button", name="Train").click()
     page.get_by_text("It is being trained").wait_for()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export", exact=True).click()
+        page.get_by_role("link", name="Export the marks").click()
     assert {each["kind"] for each in json.loads(download.value.path().read_text())["annotations"]} == {
         "label",
         "swap",

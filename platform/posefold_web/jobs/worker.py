@@ -14,7 +14,9 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
 from django.db.models.functions import Now
+from django.utils.module_loading import import_string
 
+from posefold.arrays import start_numba
 from posefold_web.database import is_migrated
 from posefold_web.errors import explain
 from posefold_web.jobs import claim, queue
@@ -35,6 +37,10 @@ def run_worker() -> None:
             time.sleep(1)
     # It warns root of pickled messages and offers an option that we lack; ours are JSON, and empty.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    # Here, because two jobs that import one library at once can fail or hang.
+    for handler, _ in settings.JOB_HANDLERS.values():
+        import_string(handler)
+    start_numba()
     app.task(name=RUN_NEXT_JOB)(_run_jobs)
     signals.worker_shutting_down.connect(lambda **_: claim.stopping.set(), weak=False)
     for chore in (_stay_alive, _tidy):  # apart, so that removing a large folder cannot cost a lease
