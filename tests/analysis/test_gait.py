@@ -62,3 +62,9 @@ def test_a_reference_at_another_rate_start_and_up_axis_is_lined_up():
 def test_a_poor_result_is_not_flattered():
     report = evaluate(replace(MOTION, joints=MOTION.joints + 40), MOTION)
     assert (report["alignment"], round(report["mean_mm"])) == ("", 69)
+
+
+def test_a_near_result_is_not_both_moved_and_matched_with_another_moment():
+    report = evaluate(Motion(MOTION.at(MOTION.times[:60] + 0.3) + 120, MOTION.fps), MOTION)
+    assert not ("read" in report["alignment"] and "shifted" in report["alignment"])
+    assert report["mean_mm"] > 100

@@ -10,6 +10,8 @@ import pytest
 from helpers import pictures_of
 from posefold import api
 from posefold.body.skeleton import JOINTS, LEFT_WRIST
+from posefold.cli.export import export
+from posefold.errors import InputError
 from posefold.export.proxy import proxy_cameras
 from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import open_sequence
@@ -95,3 +97,21 @@ def test_the_video_has_the_skeleton_where_the_page_does(result, walk, tmp_path):
     x, y = camera.project(result.motion.joints[40, 10:12].mean(axis=0)).round().astype(int)
     blue, _, red = pictures[40][y, x].astype(int)
     assert (len(pictures), blue > 200, red < 120) == (72, True, True)
+
+
+def test_c3d_that_starts_too_late_for_its_header_keeps_every_frame(with_gap, tmp_path):
+    late = replace(with_gap, motion=replace(with_gap.motion, first_frame=70_000))
+    assert "count from 1" in api.export(late, "c3d", tmp_path / "a.c3d")[0]
+    assert len(read_motion(tmp_path / "a.c3d").joints) == len(late.actions)
+
+
+def test_the_command_does_not_export_over_its_result(with_gap, tmp_path):
+    with_gap.save(tmp_path)
+    with pytest.raises(InputError, match="part of the result"):
+        export(tmp_path, "opensim", tmp_path / "joints.trc")
+
+
+def test_a_marker_mapping_beside_a_result_leaves_it_alone(with_gap, tmp_path):
+    with_gap.save(tmp_path)
+    (tmp_path / "markers.toml").write_text('head = "HEADTOP"')
+    assert np.allclose(api.Track.load(tmp_path).motion.joints, with_gap.motion.joints, atol=0.01, equal_nan=True)

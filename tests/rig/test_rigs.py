@@ -119,6 +119,15 @@ def test_real_footage_of_someone_seated_is_refused(shared):
         api.calibrate(shared / "real" / "seated", height_mm=1800)
 
 
+def test_two_cameras_that_are_a_little_out_of_sync_are_mended(shared, tmp_path):
+    source = shared / "rendered" / "walk_turn"
+    shutil.copytree(source / "videos", tmp_path / "videos", copy_function=shutil.copyfile)
+    (tmp_path / "calibration.toml").symlink_to(source / "calibration.toml")
+    rewrite_video(tmp_path / "videos" / "cam2.mp4", lambda pictures: pictures[6:] + pictures[-1:] * 6)
+    offsets_s = api.track(tmp_path, cameras=["cam1", "cam2"], frames=slice(30)).record["offsets_s"]
+    assert offsets_s["cam2"] - offsets_s["cam1"] == pytest.approx(0.1, abs=1.5 / 60)
+
+
 def test_track_mends_a_view_that_is_late(shared, tmp_path):
     source = shared / "rendered" / "jog"
     shutil.copytree(source / "videos", tmp_path / "videos", copy_function=shutil.copyfile)

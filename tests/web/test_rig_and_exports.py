@@ -1,12 +1,18 @@
 import shutil
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from humaneva_folder import lay_out
+from posefold.formats.footage import open_footage, write_video
 from posefold.formats.humaneva import Take
+from posefold.rig.check import check_rig
 from posefold_web.datasets.models import Sequence
 from posefold_web.runs.models import Run
+from posefold_web.runs.rig import keep_verdict
 from rigs import CAMERAS, HEIGHT, recording
 
 
@@ -76,3 +82,23 @@ def test_a_take_of_humaneva_is_uploaded_as_it_is_shipped(upload, walk, tmp_path,
     api("POST", "runs/", {"sequence": sequence["id"], "method": "hms", "start_source": "reference"})
     work()
     assert Run.objects.get().mean_error_mm < 50
+
+
+def test_a_scale_found_by_two_cameras_is_given_to_all(saved):
+    saved(rig=[replace(camera, translation=camera.translation / 10) for camera in CAMERAS])
+    sequence = Sequence.objects.get()
+    keep_verdict(sequence, check_rig(sequence.open(["cam1", "cam2"])).record())
+    assert np.array([camera.centre for camera in sequence.open().cameras]) == pytest.approx(
+        np.array([camera.centre for camera in CAMERAS])
+    )
+
+
+def test_slower_cameras_keep_the_sequences_clock(upload, walk, walk_files, tmp_path):
+    for name in ("cam2.mp4", "cam3.mp4"):
+        video = open_footage(walk / "videos" / name)
+        write_video(tmp_path / name, islice(video.frames(video.size), 0, None, 2), video.size, video.fps / 2)
+        walk_files = walk_files | {f"videos/{name}": (tmp_path / name).read_bytes()}
+    upload(walk_files)
+    whole, slow = Sequence.objects.get().open(), Sequence.objects.get().open(["cam2", "cam3"])
+    assert (slow.fps, slow.frame_count, len(slow.views)) == (whole.fps, whole.frame_count, 2)
+    assert slow.with_offsets({"cam2": 0.1}).fps == whole.fps

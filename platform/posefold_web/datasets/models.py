@@ -2,6 +2,7 @@ import uuid
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -194,10 +195,14 @@ class Sequence(Binnable):
         return self.folder / "proxies" / f"{camera}.mp4"
 
     def open(self, cameras: Collection[str] = ()) -> files.Sequence:
+        """Any of its cameras keep the clock of all, which the proxies and the annotations go by."""
         rig = self.calibration.cameras() if self.calibration else []
-        return files.assemble(
-            self.input_folder, rig, self.entries, cameras=cameras, fps=self.fps, offsets_s=self.offsets_s
-        )
+        assemble = partial(files.assemble, self.input_folder, rig, self.entries, fps=self.fps, offsets_s=self.offsets_s)
+        chosen = assemble(cameras=cameras)
+        if chosen.is_depth:
+            return chosen
+        whole = assemble() if cameras and len(chosen.views) < len(self.camera_names) else chosen
+        return replace(whole.only(chosen.offsets_s), warnings=chosen.warnings, unused_cameras=chosen.unused_cameras)
 
 
 class Upload(TeamData):

@@ -1,12 +1,16 @@
 """Checking or calibrating a sequence's cameras, and keeping what that finds."""
 
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from django.db import transaction
+from numpy.linalg import norm
 
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml, cameras_in_toml
+from posefold.geometry.camera import Camera
 from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.models import Priority, Status
@@ -41,6 +45,12 @@ def examine_rig(claim: Claim) -> None:
         keep_verdict(sequence, verdict.record())
 
 
+def is_known_sound(sequence: Sequence) -> bool:
+    """Whether the last check was of all its cameras, and what it found has been mended."""
+    rig = sequence.rig or {"residuals_px": {}, "findings": []}
+    return rig["residuals_px"].keys() >= set(sequence.camera_names) and not any(f["stops"] for f in rig["findings"])
+
+
 def keep_verdict(sequence: Sequence, rig: dict[str, Any]) -> None:
     """Within a transaction. What it mends becomes the sequence's own, unless someone has changed that meanwhile."""
     if (
@@ -54,7 +64,9 @@ def keep_verdict(sequence: Sequence, rig: dict[str, Any]) -> None:
         return
     if kinds != {"sync"}:
         before = sequence.calibration.cameras() if sequence.calibration else []
-        cameras = {camera.name: camera for camera in before + cameras_in_toml(rig["calibration"], Path("rig"))}
+        mended = {camera.name: camera for camera in cameras_in_toml(rig["calibration"], Path("rig"))}
+        cameras = {camera.name: camera for camera in (_in_scale(before, mended) if "scale" in kinds else before)}
+        cameras |= mended
         sequence.calibration = Calibration.objects.create(
             team=sequence.dataset.team,
             name=f"{'Mended' if before else 'Found'} from {sequence.name}",
@@ -62,6 +74,16 @@ def keep_verdict(sequence: Sequence, rig: dict[str, Any]) -> None:
             camera_names=list(cameras),
         )
     set_offsets(sequence, rig["offsets_s"])
+
+
+def _in_scale(before: list[Camera], mended: dict[str, Camera]) -> list[Camera]:
+    """So that cameras which were not in the check stay in the same room."""
+    ratios = [
+        norm(mended[c.name].translation) / norm(c.translation)
+        for c in before
+        if c.name in mended and c.translation.any()
+    ]
+    return [replace(camera, translation=camera.translation * median(ratios)) for camera in before]
 
 
 @transaction.atomic

@@ -59,4 +59,5 @@ class RigView(views.APIView):
         if len(sequence.camera_names) < 2 or not offsets or not offsets.keys() <= set(sequence.camera_names):
             raise InputError(f"Give a time for some of this sequence's cameras: {', '.join(sequence.camera_names)}.")
         set_offsets(sequence, offsets)
+        Sequence.objects.filter(pk=pk).update(rig=None)  # it was of the earlier offsets
         return self.get(request, pk)

@@ -229,7 +229,7 @@ def _start_pose(sequence: Sequence, request: RunRequest) -> tuple[str, Motion | 
     fps, first, source = sequence.fps or 1, request.frames.start, request.source
 
     def read(path: Path) -> Motion:
-        return Motion(read_start_pose(path, first / fps)[None], fps, first)
+        return Motion(read_start_pose(path, float(sequence.open().times[first]))[None], fps, first)
 
     if request.start_source == StartSource.REFERENCE:
         if not sequence.reference_file:

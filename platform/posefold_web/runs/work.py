@@ -26,7 +26,7 @@ from posefold_web.datasets.models import Subject
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run, StartSource
 from posefold_web.runs.publishing import action_files, actions_of, publishing
-from posefold_web.runs.rig import keep_verdict
+from posefold_web.runs.rig import is_known_sound, keep_verdict
 
 _HULLS_IN_USE_S = 24 * 3600
 # A run must see the person for this long, and this surely, for its body to become the subject's.
@@ -69,6 +69,7 @@ def track_run(claim: Claim) -> None:
         frames=slice(run.first_frame, run.stop_frame),
         seed=run.seed,
         hull_cache=sequence.hull_cache,
+        mend_rig=not is_known_sound(sequence),
         progress=claim.report,
     )
     files |= {"start_pose": start_pose} if start_pose else {}
@@ -89,9 +90,15 @@ def retrack_run(claim: Claim) -> None:
     parent = run.source
     if parent is None:
         raise InputError("The run that this was to correct has been removed.")
+    earlier = Track.load(parent.result_folder)
+    opened = run.sequence.open(earlier.record.get("cameras", run.cameras))
+    if any(
+        abs(opened.offsets_s[name] - s) > 0.5 / opened.fps for name, s in earlier.record.get("offsets_s", {}).items()
+    ):
+        raise InputError("The cameras' offsets have changed since this run. Repeat it, and correct the new one.")
     result = retrack(
-        run.sequence.open(run.cameras),
-        Track.load(parent.result_folder),
+        opened,
+        earlier,
         [_correction(each) for each in run.corrections or []],
         honoured=[_correction(each) for each in parent.corrections or []],
         actions=actions_of(run) or [load_action(name) for name in built_in_actions()],
@@ -126,8 +133,9 @@ def _has_a_trusted_body(run: Run, result: Track) -> bool:
 def import_run(claim: Claim) -> None:
     run = Run.objects.get(pk=claim.job.subject)
     name, fps = run.parameters["file"], run.sequence.fps or 1
+    times = run.sequence.open().times
     try:
-        joints = read_motion(run.imported_file).at(np.arange(run.sequence.frame_count or 0) / fps)
+        joints = read_motion(run.imported_file).at(times)
     except InputError as error:
         raise InputError(str(error).replace(str(run.imported_file), name)) from error
     seen = np.isfinite(joints).sum(axis=(1, 2)) > 0
@@ -141,5 +149,5 @@ def import_run(claim: Claim) -> None:
         "warnings": [] if seen.all() else [f"{name} covers {seen.sum()} of the sequence's {len(seen)} frames."],
     }
     actions = [OTHER_ACTION if known else "" for known in seen]
-    with publishing(claim, run, Track(Motion(joints, fps), actions, seen.astype(float), record)):
+    with publishing(claim, run, Track(Motion(joints, fps).timed(times), actions, seen.astype(float), record)):
         pass

@@ -14,7 +14,7 @@ _TURNS = np.array([
     if np.linalg.det(turn := np.eye(3)[list(order)] * np.array(signs)[:, None]) > 0
 ])  # fmt: skip
 _LEAST_TURN = np.radians(3)
-_MOMENTS, _NEAR_MM, _NEAR_S = 24, 100.0, 0.5
+_MOMENTS, _NEAR_MM, _ELSEWHERE_MM, _NEAR_S = 24, 100.0, 1000.0, 0.5
 # A tracker that is merely poor must not be flattered: an alignment has to explain most of the error.
 _CLEARLY_BETTER, _MATCHING_MM = 0.6, 150.0
 
@@ -80,7 +80,9 @@ def find_alignment(result: Motion, reference: Motion, *, any_axes: bool) -> Alig
             options += [Alignment(float(tried[best]), turns[best], shifts[best])] * bool(np.isfinite(costs[best]))
     chosen_one, least = AS_IT_IS, as_it_is
     for option in options:
-        is_allowed = not option.shift.any() or (least > _NEAR_MM and option.turn.trace() < 1 + 2 * np.cos(_LEAST_TURN))
+        # With both a rigid move and a delay, any stride of a gait matches any other.
+        is_far = least > _NEAR_MM and (as_it_is > _ELSEWHERE_MM or not option.delay_s)
+        is_allowed = not option.shift.any() or (is_far and option.turn.trace() < 1 + 2 * np.cos(_LEAST_TURN))
         if is_allowed and (own := error(option)) < min(_CLEARLY_BETTER * least, _MATCHING_MM):
             chosen_one, least = option, own
     return chosen_one

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from posefold.cli.display import progress_bar, warn
+from posefold.errors import InputError
 
 
 def export(
@@ -14,7 +15,10 @@ def export(
 ) -> None:
     """Write a result for OpenSim, as C3D, BVH or CSV with joint angles, or as a video with the skeleton."""
     from posefold import api
+    from posefold.formats.track import FRAMES_FILE, JOINTS_FILE, RECORD_FILE
 
+    if out.resolve() in [(result / name).resolve() for name in (JOINTS_FILE, FRAMES_FILE, RECORD_FILE)]:
+        raise InputError(f"{out}: is part of the result itself. Write to another file.")
     with progress_bar("Exporting") as progress:
         warn(api.export(api.Track.load(result), kind, out, sequence=sequence, progress=progress))
     print(f"Wrote {out}")

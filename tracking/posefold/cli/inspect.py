@@ -6,6 +6,7 @@ import typer
 
 from posefold.cli import options
 from posefold.cli.display import progress_bar, summarise_rig, warn
+from posefold.errors import InputError
 
 
 def inspect(
@@ -32,7 +33,9 @@ def inspect(
             progress=progress,
         )
     plan = report.pop("plan_svg", None)
-    if picture and plan:
+    if picture:
+        if not plan:
+            raise InputError(f"{path}: has no calibrated cameras to draw. Leave out --picture.")
         picture.write_text(plan, encoding="utf-8")
     if as_json:
         print(json.dumps(report))

@@ -19,6 +19,7 @@ from posefold.geometry.rotations import level_axis
 SUFFIXES = {"opensim": ".trc", "c3d": ".c3d", "bvh": ".bvh", "csv": ".csv", "video": ".mp4"}
 # A calibration's own zero that is this near the feet's floor is the better floor.
 _SAME_FLOOR_MM = 60
+_LAST_C3D_START = 2**16 - 2  # its header has 16 bits for it, and readers disagree past that
 
 
 def write_export(path: Path, result: Track, kind: str) -> list[str]:
@@ -29,8 +30,9 @@ def write_export(path: Path, result: Track, kind: str) -> list[str]:
     notes = ["The torus's poses are a typical cycle, not this person's measured joints."] * bool(result.trajectory)
     motion = result.motion.even()
     if kind == "c3d":
-        write_points(path, motion.points, motion.fps, motion.first_frame)
-        return notes
+        starts_late = motion.first_frame > _LAST_C3D_START
+        write_points(path, motion.points, motion.fps, 0 if starts_late else motion.first_frame)
+        return notes + [f"C3D cannot start at frame {motion.first_frame}, so its frames count from 1."] * starts_late
     motion = _without_gaps(_y_up_on_the_floor(motion, *floor_of(result)), notes)
     if kind == "bvh":
         from posefold.export.bvh import write_bvh  # brings in scipy

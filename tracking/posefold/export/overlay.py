@@ -10,6 +10,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import BONE_ENDS, JOINTS
+from posefold.errors import InputError
 from posefold.export.proxy import shown_views, upright_pictures
 from posefold.formats.footage import size_within, write_video
 from posefold.formats.sequence import Sequence
@@ -27,6 +28,11 @@ _BONE_BGR = [_SIDE_BGR.get((JOINTS[a].split("_")[0], JOINTS[b].split("_")[0]), (
 def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progress = ignore_progress) -> None:
     """One frame for each of the result's."""
     shown, first, count = shown_views(sequence), result.motion.first_frame, len(result.actions)
+    if first >= sequence.frame_count or first + count > 1.1 * sequence.frame_count:
+        raise InputError(
+            f"{sequence.path}: has {sequence.frame_count} frames, and the result goes on to frame {first + count - 1}. "
+            "It needs the footage and the offsets that it was tracked with."
+        )
     columns = ceil(sqrt(len(shown)))
     cameras = {view: camera.resized(size_within(camera.known_size, _WIDEST_PX // columns)) for view, camera in shown}
     width, height = (

@@ -78,6 +78,11 @@ class Motion:
         feet = None if self.feet is None else self._interpolated(self.feet, times)
         return replace(self, joints=self.at(times), first_frame=first, feet=feet, uneven_times=None)
 
+    def timed(self, times: Array) -> "Motion":
+        """With its frames taken at these times, if there is one for each and they differ from the even ones."""
+        is_even = len(times) != len(self.joints) or np.allclose(times, self.times, atol=0.1 / self.fps)
+        return self if is_even else replace(self, uneven_times=times)
+
     def moved(self, rotation: Array, shift: Array | float = 0.0) -> Self:
         feet = None if self.feet is None else self.feet @ rotation.T + shift
         return replace(self, joints=self.joints @ rotation.T + shift, feet=feet)
@@ -115,7 +120,7 @@ def find_joints(path: Path, points: dict[str, Array], *, named_by_segment: bool)
     needed = JOINTS[LEFT_SHOULDER:]
     if not (named_by_segment or found.keys() >= set(needed)) and has_skin_markers(by_plain_name):
         found, needed = joints_from_markers(by_plain_name), JOINTS[LEFT_HIP:]
-    mapped = mapped_joints(path, by_plain_name)
+    mapped = {} if points.keys() >= set(JOINTS) else mapped_joints(path, by_plain_name)  # our own files need none
     found, needed = found | mapped, JOINTS[LEFT_HIP:] if mapped else needed
     if missing := [name for name in needed if name not in found]:
         raise InputError(

@@ -19,6 +19,7 @@ from posefold.geometry.camera import Camera
 
 MOST_CAMERAS = 32
 LONGEST_OFFSET_S = 3600
+_FEW_FRAMES = 10
 _UNEQUAL = "The footage differs in length or in frames a second"
 
 
@@ -27,7 +28,7 @@ class Sequence:
     """Unless it is `calibrated`, its cameras are stand-ins that tell only their pictures' names and sizes.
 
     `views` are on its clock, whose frames are at `times`. `recordings` are the same as each camera took them, and
-    `offsets_s` says when on the clock each of those starts.
+    `offsets_s` says when on the clock each of those starts. If it is part of a `whole`, the clock is that one's.
     """
 
     path: Path
@@ -41,6 +42,7 @@ class Sequence:
     unused_cameras: list[Camera] = field(default_factory=list)
     stated_fps: float | None = None
     offsets_were_given: bool = False
+    whole: "Sequence | None" = None
 
     @property
     def cameras(self) -> list[Camera]:
@@ -57,7 +59,17 @@ class Sequence:
 
     def own_times(self, recording: View) -> tuple[Array, float]:
         """Of its frames, from its own first, and its rate."""
-        return _own_times(self.path, recording, self.recordings, self.stated_fps)
+        return _own_times(self.path, recording, (self.whole or self).recordings, self.stated_fps)
+
+    def only(self, names: Collection[str]) -> "Sequence":
+        """Some of its cameras, with the same frame numbers whichever they are."""
+        return replace(
+            self,
+            recordings=[view for view in self.recordings if view.camera.name in names],
+            views=[view for view in self.views if view.camera.name in names],
+            offsets_s={name: seconds for name, seconds in self.offsets_s.items() if name in names},
+            whole=self,
+        )
 
     def with_offsets(self, offsets_s: Mapping[str, float]) -> "Sequence":
         adjusted = self.adjusted(self.cameras, offsets_s)
@@ -66,14 +78,13 @@ class Sequence:
     def adjusted(self, cameras: Collection[Camera], offsets_s: Mapping[str, float]) -> "Sequence":
         """With these calibrated cameras in the place of those of their names, and without the rest."""
         by_name = {camera.name: camera for camera in cameras}
-        kept = [
-            replace(view, camera=by_name[view.camera.name]) for view in self.recordings if view.camera.name in by_name
-        ]
+        on_the_clock = self.whole.recordings if self.whole else [v for v in self.recordings if v.camera.name in by_name]
+        views = [replace(view, camera=by_name.get(view.camera.name, view.camera)) for view in on_the_clock]
         is_offset = any(offsets_s.values())
-        timed = _on_one_clock(self.path, kept, {n: s for n, s in offsets_s.items() if n in by_name}, self.stated_fps)
-        return replace(
-            timed, warnings=[text for text in self.warnings if not (is_offset and text.startswith(_UNEQUAL))]
-        )
+        offsets_s = (self.whole or self).offsets_s | {name: offsets_s.get(name, 0.0) for name in by_name}
+        timed = _on_one_clock(self.path, views, offsets_s, self.stated_fps)
+        warnings = [text for text in self.warnings if not (is_offset and text.startswith(_UNEQUAL))]
+        return replace(timed.only(by_name) if self.whole else timed, warnings=warnings)
 
 
 def open_sequence(
@@ -137,6 +148,11 @@ def assemble(
         video, mask, background = (open_footage(k[name]) if name in k else None for k in (videos, masks, backgrounds))
         ready = KeypointFiles.open(keypoints[name]) if name in keypoints else None
         depth = Depth.open(depths[name]) if name in depths else None
+        if video and depth and abs(video.frame_count - depth.frame_count) > _FEW_FRAMES:
+            raise InputError(
+                f"{video.path}: has {video.frame_count} frames, and the depth {depth.frame_count}. They are paired "
+                "frame for frame, so give one of colour for each of depth, or leave the colour out."
+            )
         footage = video or depth or mask
         assert footage
         camera = calibrated.get(name) or Camera.unknown(spelled[name], footage.size)
@@ -204,7 +220,7 @@ def _on_one_clock(path: Path, views: list[View], offsets_s: Mapping[str, float],
     warnings = [
         f"{view.footage.path.name} is cut short: it has {view.footage.frame_count} of its {promised} frames."
         for view in views
-        if (promised := getattr(view.footage, "promised_count", 0)) > view.footage.frame_count + 10
+        if (promised := getattr(view.footage, "promised_count", 0)) > view.footage.frame_count + _FEW_FRAMES
     ]
     if run_together(times, rates):
         ticks, fps = next(iter(own.values()))

@@ -58,6 +58,8 @@ class Track:
                 table.writerow([frame, f"{time:.6f}", action, *(numbers % tuple(values)).replace("nan", "").split(",")])
         if "rig" in self.record:
             (folder / CALIBRATION_FILE).write_text(self.record["rig"]["calibration"], encoding="utf-8")
+        elif (folder / RECORD_FILE).is_file() and b'"rig": {' in (folder / RECORD_FILE).read_bytes():
+            (folder / CALIBRATION_FILE).unlink(missing_ok=True)  # that of the result which this one replaces
         record = {"format_version": FORMAT_VERSION, **self.record}
         (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 

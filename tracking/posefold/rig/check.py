@@ -51,6 +51,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
     for name in (name for name in given if abs(offsets[name] - given[name]) > 0.9 / sequence.fps):
         seconds = offsets[name]
         when = f"{abs(seconds):.3f} s ({abs(seconds) * sequence.fps:.1f} frames) {'after' if seconds > 0 else 'before'}"
+        when = when if seconds else "with"
         findings.append(
             Finding("sync", [name], f"Camera {name} is out of sync: it starts {when} the clock. That is allowed for.")
         )

@@ -34,8 +34,12 @@ class Verdict:
     def changes_anything(self) -> bool:
         return any(finding.kind != "note" for finding in self.findings)
 
+    @property
+    def stops(self) -> bool:
+        return any(finding.stops for finding in self.findings)
+
     def require_sound(self, path: Path) -> None:
-        if any(finding.stops for finding in self.findings):
+        if self.stops:
             raise InputError(f"{path}: {' '.join(finding.text for finding in self.findings)}")
 
     def record(self) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def follow_body(
     progress: Progress,
 ) -> tuple[Track, bool]:
     """Also says whether the result gives cause to doubt the rig."""
-    pose = read_start_pose(start_pose, frames.start / sequence.fps) if start_pose else None
+    pose = read_start_pose(start_pose, float(sequence.times[frames.start])) if start_pose else None
     expected = len(range(sequence.frame_count)[frames])
 
     def report(estimates: list[Estimate | None]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 
@@ -16,6 +17,7 @@ from posefold.manifolds.action import Action, load_action
 from posefold.progress import Progress, ignore_progress
 from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig
+from posefold.rig.sound import offsets_by_sound
 from posefold.rig.verdict import Verdict
 from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.body_follower import NotFound, follow_body
@@ -85,24 +87,34 @@ def track(
 def _on_a_sound_rig(
     sequence: Sequence, follow: Callable[[Sequence], tuple[Track, bool]], person: Person, progress: Progress
 ) -> Track:
-    """A check takes about as long as tracking, so it is made only when tracking fails or the cameras disagree."""
+    """A check takes seconds, so it is made only where a fault is likely, or once tracking has shown one."""
     started = perf_counter()
     if not sequence.calibrated:
         assert person.height_mm
         return _followed_as(calibrate(sequence, person.height_mm, progress), sequence, follow, started)
+    checked = cache(lambda: check_rig(sequence, height_mm=person.height_mm, progress=progress))
+    # Until tracking has failed too, a check that stops may only have followed a bystander.
+    if _may_hide_a_fault(sequence) and checked().changes_anything and not checked().stops:
+        return _followed_as(checked(), sequence, follow, started)
     try:
         result, doubted = follow(sequence)
     except NotFound:
-        verdict = check_rig(sequence, height_mm=person.height_mm, progress=progress)
-        if not verdict.changes_anything:
+        if not checked().changes_anything:
             raise
-        return _followed_as(verdict, sequence, follow, started)
-    if doubted:
-        verdict, checked = check_rig(sequence, height_mm=person.height_mm, progress=progress), perf_counter()
-        if verdict.changes_anything:
-            return _followed_as(verdict, sequence, follow, started)
-        result.record["seconds"]["rig"] = max(checked - started - sum(result.record["seconds"].values()), 0)
+        return _followed_as(checked(), sequence, follow, started)
+    if doubted and checked().changes_anything:
+        return _followed_as(checked(), sequence, follow, started)
+    if checked.cache_info().currsize:
+        result.record["seconds"]["rig"] = max(perf_counter() - started - sum(result.record["seconds"].values()), 0)
     return result
+
+
+def _may_hide_a_fault(sequence: Sequence) -> bool:
+    """Two cameras agree on a wrong pose too easily, and those without one trigger can be a few frames apart unseen."""
+    if len(sequence.views) == 2 or sequence.views != sequence.recordings:
+        return True
+    heard = offsets_by_sound(sequence).values()
+    return max(heard, default=0) - min(heard, default=0) > 1 / sequence.fps
 
 
 def _followed_as(
@@ -122,12 +134,11 @@ def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
         warnings.append(f"The footage promises {expected} frames, and {count} could be decoded.")
     if gaps := np.count_nonzero(np.isnan(motion.joints[:, 0, 0])):
         warnings.append(f"Nobody was found in {gaps} of {count} frames; they are gaps.")
-    times = sequence.times[motion.first_frame :][:count]
-    if len(times) == count and not np.allclose(times, motion.times, atol=0.1 / motion.fps):
-        motion = replace(motion, uneven_times=times)
     used = {
         "cameras": [camera.name for camera in sequence.cameras],
         "offsets_s": sequence.offsets_s,
         "warnings": warnings,
     }
-    return replace(result, motion=motion, record=result.record | used)
+    return replace(
+        result, motion=motion.timed(sequence.times[motion.first_frame :][:count]), record=result.record | used
+    )
