@@ -67,7 +67,8 @@ def numbered_run(server, folder, cameras, *, variable_rate=False):
     sequence = Client(server.url, server.token).upload(
         folder, dataset="A", subject="", fps=None, offsets_s={}, progress=lambda *_: None
     )
-    return import_motion(server, sequence["id"], Motion(joints, sequence["fps"]), folder)["page"]
+    motion = Motion(joints, sequence["fps"]).timed((np.cumsum(gaps_ms) - gaps_ms[0]) / 1000)
+    return import_motion(server, sequence["id"], motion, folder)["page"]
 
 
 def well_inside(camera, point):

@@ -37,8 +37,8 @@ def with_gap(result):
 def read_by_opensim(path):
     with chdir(path.parent):  # it starts a log there
         opensim = pytest.importorskip("opensim")
-
-    table = opensim.TimeSeriesTableVec3(str(path))
+        opensim.Logger.removeFileSink()
+        table = opensim.TimeSeriesTableVec3(str(path))
     assert (table.getTableMetaDataAsString("Units"), opensim.MarkerData(str(path)).getDataRate()) == ("mm", 60)
     assert table.getColumnLabels()[:15] == JOINTS
     flat = table.flatten()  # its matrix does not keep it alive

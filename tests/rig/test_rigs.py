@@ -120,7 +120,7 @@ def test_real_footage_of_someone_seated_is_refused(shared):
 
 
 def test_two_cameras_that_are_a_little_out_of_sync_are_mended(shared, tmp_path):
-    source = shared / "rendered" / "walk_turn"
+    source = shared / "rendered" / "walk_circle"
     shutil.copytree(source / "videos", tmp_path / "videos", copy_function=shutil.copyfile)
     (tmp_path / "calibration.toml").symlink_to(source / "calibration.toml")
     rewrite_video(tmp_path / "videos" / "cam2.mp4", lambda pictures: pictures[6:] + pictures[-1:] * 6)

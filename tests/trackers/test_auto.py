@@ -61,6 +61,8 @@ def test_any_unit_and_up_axis(walk_copy, truth, cues):
     recalibrate(
         walk_copy, [replace(c, rotation=c.rotation @ turn.T, translation=c.translation / 1000) for c in demo_cameras()]
     )
+    file = walk_copy / "calibration.toml"
+    file.write_text(re.sub(r"(?m)^unit = .*$", "", file.read_text()))
     result = track(walk_copy, cues=cues)
     assert error(result, replace(truth, joints=truth.joints @ turn.T)) < 25
     assert result.record["up"] @ turn[:, 2] > 0.98

@@ -49,7 +49,7 @@ def test_only_the_chosen_levels_are_searched(run):
 def test_the_thesis_preset_gives_the_published_settings_unless_overridden():
     hms, mp = make_method("hms-ma", {"preset": "thesis", "memory": 2}), make_method("mp", {"preset": "thesis"})
     assert (hms.threshold, hms.hue_tolerance, hms.colour_weight, hms.contact_weight, hms.memory) == (1, 0.2, 0.5, 0, 2)
-    assert (mp.samples, mp.cues, mp.smoothing_s, mp.style_weight) == (15, ("silhouette",), 0, 0)
+    assert (mp.samples, mp.cues, mp.smoothing_s, mp.style_weight) == (15, ("silhouette", "depth"), 0, 0)
 
 
 def test_colour_switches_itself_off_on_grey_footage(run, walk_copy):

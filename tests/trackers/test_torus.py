@@ -133,7 +133,7 @@ def test_what_cannot_be_tracked_is_named(circle, tmp_path):
     with pytest.raises(InputError, match="hms needs two calibrated cameras"):
         api.track(circle, method="hms", cameras=["cam1"])
     shutil.copytree(circle / "videos", tmp_path / "two" / "videos")
-    with pytest.raises(InputError, match="no calibration, which method auto needs"):
+    with pytest.raises(InputError, match="several cameras and no calibration"):
         api.track(tmp_path / "two")
     with pytest.raises(InputError, match="no whole person"):
         api.track(write_masks(tmp_path, [np.zeros((64, 64), np.uint8)] * 30))

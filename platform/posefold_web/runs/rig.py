@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from typing import Any
 
+import numpy as np
 from django.db import transaction
-from numpy.linalg import norm
 
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml, cameras_in_toml
@@ -79,11 +78,11 @@ def keep_verdict(sequence: Sequence, rig: dict[str, Any]) -> None:
 def _in_scale(before: list[Camera], mended: dict[str, Camera]) -> list[Camera]:
     """So that cameras which were not in the check stay in the same room."""
     ratios = [
-        norm(mended[c.name].translation) / norm(c.translation)
+        np.linalg.norm(mended[c.name].translation) / np.linalg.norm(c.translation)
         for c in before
         if c.name in mended and c.translation.any()
     ]
-    return [replace(camera, translation=camera.translation * median(ratios)) for camera in before]
+    return [replace(camera, translation=camera.translation * np.median(ratios)) for camera in before]
 
 
 @transaction.atomic

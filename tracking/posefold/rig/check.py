@@ -24,7 +24,14 @@ from posefold.rig.verdict import Finding, Verdict
 _SOUND_MM, _FAR_OFF_MM = 40.0, 110.0
 _FEWEST_MOMENTS, _MOST_TO_EXCHANGE = 8, 12
 _CLEARLY_BETTER = 0.6
-_UNITS = {10.0: "centimetres", 25.4: "inches", 0.1: "tenths of a millimetre", 0.01: "centimetres", 0.001: "millimetres"}
+_UNITS = {
+    1000.0: "metres",
+    10.0: "centimetres",
+    25.4: "inches",
+    0.1: "tenths of a millimetre",
+    0.01: "centimetres",
+    0.001: "millimetres",
+}
 _ADULT_MM, _OTHER_HEIGHT_SHARE = (1350, 2150), 0.2
 
 

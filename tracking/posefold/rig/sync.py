@@ -16,7 +16,7 @@ from posefold.rig.sound import offsets_by_sound
 
 _REACH_S, _REACH_WITH_A_START_S = 6.0, 0.4
 # A delay must fit this many times better to outweigh the sound, a calibrated rig's own start, or the user's word.
-_WORTH_IT = (1.12, 2.0)  # a short one, and a long one
+_WORTH_IT_IN_A_PAIR, _WORTH_IT, _WORTH_IT_IF_LONG = 1.05, 1.12, 2.0
 _NUDGE_TICKS, _NOISE_MM = 8, 25.0
 _MATCHING_MM, _ONE_TRIGGER_S = 45.0, 0.1
 
@@ -46,7 +46,10 @@ def offsets_by_motion(
             delays, about_known = near, True
     offsets, is_settled = {}, calibrated or about_known
     matching = [delay for delay in delays if delay.miss_mm <= _MATCHING_MM]
-    is_worth_it = any(delay.gain > _WORTH_IT[abs(delay.seconds) > _REACH_WITH_A_START_S] for delay in matching)
+    if_short = _WORTH_IT_IN_A_PAIR if calibrated and len(cameras) == 2 else _WORTH_IT
+    is_worth_it = any(
+        d.gain > (_WORTH_IT_IF_LONG if abs(d.seconds) > _REACH_WITH_A_START_S else if_short) for d in matching
+    )
     for camera, delay in zip(cameras, delays, strict=True):
         if not is_settled and (delay.rivals_s or delay.miss_mm > _MATCHING_MM):
             tied = ", ".join(f"{seconds:+.2f}" for seconds in sorted({delay.seconds, *delay.rivals_s})[:5])

@@ -25,6 +25,8 @@ from posefold.trackers.method import BodyMethod, Method
 from posefold.trackers.methods import TorusMethod, method_for
 from posefold.trackers.torus.follower import follow_cycles
 
+_SLIGHT_S = 0.12
+
 
 def track(
     sequence: Sequence,
@@ -93,20 +95,37 @@ def _on_a_sound_rig(
         assert person.height_mm
         return _followed_as(calibrate(sequence, person.height_mm, progress), sequence, follow, started)
     checked = cache(lambda: check_rig(sequence, height_mm=person.height_mm, progress=progress))
-    # Until tracking has failed too, a check that stops may only have followed a bystander.
-    if _may_hide_a_fault(sequence) and checked().changes_anything and not checked().stops:
-        return _followed_as(checked(), sequence, follow, started)
+    as_given = cache(lambda: follow(sequence))
     try:
-        result, doubted = follow(sequence)
+        # Until tracking has failed too, a check that stops may only have followed a bystander.
+        is_faulty = _may_hide_a_fault(sequence) and checked().changes_anything and not checked().stops
+        is_faulty = is_faulty or (as_given()[1] and checked().changes_anything)
     except NotFound:
         if not checked().changes_anything:
             raise
         return _followed_as(checked(), sequence, follow, started)
-    if doubted and checked().changes_anything:
-        return _followed_as(checked(), sequence, follow, started)
+    if is_faulty:
+        mended = _followed_as(checked(), sequence, follow, started)
+        # Two cameras fit a wrong pose about as well as the right one, so the check has the last word there.
+        if not (len(sequence.views) > 2 and _is_slight(checked(), sequence) and _fits_as_well(as_given, mended)):
+            return mended
+    result = as_given()[0]
     if checked.cache_info().currsize:
         result.record["seconds"]["rig"] = max(perf_counter() - started - sum(result.record["seconds"].values()), 0)
     return result
+
+
+def _is_slight(verdict: Verdict, sequence: Sequence) -> bool:
+    """Whether it is only a shift in time so small that the keypoints' own errors could have caused it."""
+    shifts = [seconds - sequence.offsets_s[name] for name, seconds in verdict.offsets_s.items()]
+    return all(finding.kind in ("sync", "note") for finding in verdict.findings) and np.ptp(shifts) < _SLIGHT_S
+
+
+def _fits_as_well(as_given: Callable[[], tuple[Track, bool]], mended: Track) -> bool:
+    try:
+        return bool(np.median(as_given()[0].confidence) >= np.median(mended.confidence))
+    except NotFound:
+        return False
 
 
 def _may_hide_a_fault(sequence: Sequence) -> bool:
