@@ -138,7 +138,7 @@ def test_another_teams_ids_are_refused_in_a_request_too(objects, api, log_in):
 
 
 @pytest.mark.parametrize(
-    "url", ["/runs/x/", f"/runs/{uuid.uuid4()}/", "/api/v1/runs/x/", "/runs/compare/?run=x", f"/datasets/{2**70}/"]
+    "url", ["/runs/x/", f"/runs/{uuid.UUID(int=1)}/", "/api/v1/runs/x/", "/runs/compare/?run=x", f"/datasets/{2**70}/"]
 )
 def test_bad_ids_are_not_found(member, url):
     assert member.get(url).status_code == 404

@@ -11,12 +11,13 @@ from posefold.formats.timing import run_together
 from posefold.geometry.camera import Camera
 from posefold.observe.trail import GRID_HZ, Trail, mm_per_unit
 from posefold.rig.bundle import Bundle
-from posefold.rig.pairs import NEARLY_AS_WELL, Lines, find_delays
+from posefold.rig.pairs import NEARLY_AS_WELL, Delay, Lines, find_delays
 from posefold.rig.sound import offsets_by_sound
 
 _REACH_S, _REACH_WITH_A_START_S = 6.0, 0.4
 # A delay must fit this many times better to outweigh the sound, a calibrated rig's own start, or the user's word.
 _WORTH_IT_IN_A_PAIR, _WORTH_IT, _WORTH_IT_IF_LONG = 1.05, 1.12, 2.0
+_PAIRS_NOISE_S = 0.035  # two cameras that are in sync seem up to this far apart
 _NUDGE_TICKS, _NOISE_MM = 8, 25.0
 _MATCHING_MM, _ONE_TRIGGER_S = 45.0, 0.1
 
@@ -46,10 +47,7 @@ def offsets_by_motion(
             delays, about_known = near, True
     offsets, is_settled = {}, calibrated or about_known
     matching = [delay for delay in delays if delay.miss_mm <= _MATCHING_MM]
-    if_short = _WORTH_IT_IN_A_PAIR if calibrated and len(cameras) == 2 else _WORTH_IT
-    is_worth_it = any(
-        d.gain > (_WORTH_IT_IF_LONG if abs(d.seconds) > _REACH_WITH_A_START_S else if_short) for d in matching
-    )
+    is_worth_it = any(_is_worth_it(delay, is_pair=calibrated and len(cameras) == 2) for delay in matching)
     for camera, delay in zip(cameras, delays, strict=True):
         if not is_settled and (delay.rivals_s or delay.miss_mm > _MATCHING_MM):
             tied = ", ".join(f"{seconds:+.2f}" for seconds in sorted({delay.seconds, *delay.rivals_s})[:5])
@@ -64,6 +62,14 @@ def offsets_by_motion(
         is_kept = delay.miss_mm > _MATCHING_MM or (is_settled and not is_worth_it)
         offsets[camera.name] = sequence.offsets_s[camera.name] + (0.0 if is_kept else delay.seconds)
     return _from_the_usual_start(offsets, sequence)
+
+
+def _is_worth_it(delay: Delay, *, is_pair: bool) -> bool:
+    if abs(delay.seconds) > _REACH_WITH_A_START_S:
+        return delay.gain > _WORTH_IT_IF_LONG
+    if is_pair:
+        return delay.gain > _WORTH_IT_IN_A_PAIR and abs(delay.seconds) > _PAIRS_NOISE_S
+    return delay.gain > _WORTH_IT
 
 
 def sharpened(
