@@ -27,7 +27,7 @@ $(READERS): $(INSTALLED)
 	touch $@
 
 test: setup $(READERS)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
