@@ -1,11 +1,19 @@
 """The workers' job that prepares a sequence for the browser."""
 
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
 from posefold.errors import InputError
 from posefold.export.proxy import shown_views, write_proxy
+from posefold.formats.view import View
+from posefold.geometry.camera import Camera
 from posefold.rig.orientation import up_direction
 from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
-from posefold_web.jobs.claim import Claim
+from posefold_web.jobs.claim import Claim, Interrupted
+
+_MOST_AT_ONCE = 4  # each holds a decoder and an encoder in memory
 
 
 def make_proxies(claim: Claim) -> None:
@@ -13,17 +21,8 @@ def make_proxies(claim: Claim) -> None:
     sequence = Sequence.objects.get(pk=claim.job.subject)
     opened = sequence.open()
     shown = shown_views(opened)
-    counts = [0] * len(shown)
-    for index, (view, pinhole) in enumerate(shown):
-
-        def report(done: int, total: int, before: int = index) -> None:
-            counts[before] = done + 1
-            claim.report(before * total + done, len(shown) * total)
-
-        try:
-            write_proxy(claim.scratch / str(index), view, pinhole, opened.fps, report)
-        except InputError as error:
-            sequence.warnings.append(explain(error))
+    counts, errors = _write_side_by_side(claim, shown, opened.fps)
+    sequence.warnings += [explain(error) for error in errors]
     cameras = [
         {
             "name": camera.name,
@@ -43,3 +42,31 @@ def make_proxies(claim: Claim) -> None:
         sequence.proxies = {"up": up_direction(opened.cameras + opened.unused_cameras).tolist(), "cameras": cameras}
         sequence.proxies["frame_count"] = max(counts)  # a header's count is only a promise
         sequence.save(update_fields=["proxies", "warnings"])
+
+
+def _write_side_by_side(
+    claim: Claim, shown: list[tuple[View, Camera]], fps: float
+) -> tuple[list[int], list[InputError]]:
+    """How many frames each view has, and why any broke off. Only this thread talks to the database."""
+    counts, abandoned = [0] * len(shown), threading.Event()
+
+    def write(index: int) -> InputError | None:
+        def count(done: int, total: int) -> None:
+            counts[index] = done + 1
+            if abandoned.is_set():
+                raise Interrupted
+
+        try:
+            write_proxy(claim.scratch / str(index), *shown[index], fps, count)
+        except InputError as error:
+            return error
+        return None
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
+        writing = [pool.submit(write, index) for index in range(len(shown))]
+        try:
+            while wait(writing, 0.1).not_done:
+                claim.report(sum(counts), sum(view.footage.frame_count for view, _ in shown))
+        finally:
+            abandoned.set()
+    return counts, [error for each in writing if (error := each.result())]
