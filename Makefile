@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 READERS := .venv/readers
+FRESH_CACHE := .venv/fresh-cache
+# Kernels, and the tables that they compile in.
+KERNELS := $(shell grep -rlE --include='*.py' '@(inner_)?kernel' tracking) $(addprefix tracking/posefold/,arrays.py body/skeleton.py body/proportions.py)
 BUNDLE := platform/posefold_web/static/posefold/review.js
 # The environment brings its own Node.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: setup run test lint
 
-setup: $(BUNDLE)
+setup: $(BUNDLE) $(FRESH_CACHE)
 
 $(INSTALLED): pyproject.toml frontend/package-lock.json
 	$(PYTHON) -m venv .venv
@@ -17,6 +20,11 @@ $(INSTALLED): pyproject.toml frontend/package-lock.json
 
 $(BUNDLE): $(INSTALLED) frontend/build.js $(shell find frontend/src -type f)
 	cd frontend && node build.js
+
+# numba's cache misses a change to a kernel that another file's kernel calls.
+$(FRESH_CACHE): $(KERNELS) | $(INSTALLED)
+	find tracking -name '*.nb[ic]' -delete
+	touch $@
 
 # Options go in ARGS, as in: make run ARGS="--port 9000"
 run: setup

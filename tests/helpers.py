@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 from posefold.body.drawing import Canvas
 from posefold.demo.motion import demo_body
 from posefold.demo.scene import demo_cameras
-from posefold.formats.footage import open_footage, write_video
+from posefold.formats.footage import open_footage
+from posefold.formats.h264 import write_video
 from posefold.observe.hull import ConeMaker, build_hull
 from posefold.observe.silhouette import silhouette_from_mask
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from helpers import pictures_of
 from posefold.formats.c3d_file import write_points
-from posefold.formats.footage import write_video
+from posefold.formats.h264 import write_video
 from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import open_sequence
 from posefold.geometry.rotations import normalised

@@ -19,8 +19,8 @@ COCO = [2, 2, 2, 2, 2, 3, 6, 4, 7, 5, 8, 9, 12, 10, 13, 11, 14]
 
 def recording(folder, rig=CAMERAS, late_frames=(0, 0, 0, 0), still=False):
     poses, rng = round_a_circle(load_action("walk"), demo_body(), 200, 30).joints, np.random.default_rng(0)
-    blank = cv2.imencode(".png", np.zeros((480, 640), np.uint8))[1]
     for camera, late in zip(CAMERAS, late_frames, strict=True):
+        blank = cv2.imencode(".png", np.zeros(camera.size[::-1], np.uint8))[1]
         for kind in ("keypoints", "masks"):
             (folder / kind / camera.name).mkdir(parents=True)
         for frame, pose in enumerate(poses[[0] * 100] if still else poses[late:]):

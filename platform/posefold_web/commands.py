@@ -85,6 +85,8 @@ def restore(folder: Annotated[Path, typer.Argument(help="What `backup` wrote.")]
 def _set_up_django(data: Path | None) -> None:
     if data:
         os.environ["POSEFOLD_DATA"] = str(data.absolute())
+    for name in ("URL", "READ_URL", "WRITE_URL"):  # another program's, which Celery would prefer to our setting
+        os.environ.pop(f"CELERY_BROKER_{name}", None)
     os.environ["DJANGO_SETTINGS_MODULE"] = "posefold_web.settings"
     import django
 

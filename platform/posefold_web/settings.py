@@ -37,6 +37,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "posefold_web.middleware.content_security_policy",
+    "posefold_web.datasets.tus.TusMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -110,7 +111,10 @@ _OWN_BROKER = env.str("POSEFOLD_BROKER_URL", default="")
 BROKER_FILE = None if _OWN_BROKER else DATA_DIR / "broker.sqlite3"
 CELERY_BROKER_URL = _OWN_BROKER or f"sqla+sqlite:///{BROKER_FILE}"
 # A request must not hang on a broker that is down; the job is in the database all the same.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 1, "socket_connect_timeout": 2} if _OWN_BROKER else {}
+_IMPATIENT = {"max_retries": 1, "socket_connect_timeout": 2, "socket_timeout": 5}
+CELERY_BROKER_TRANSPORT_OPTIONS = _IMPATIENT if _OWN_BROKER else {}
+# On Celery's usual queue, a worker would take and discard the tasks of any other program that shares the broker.
+CELERY_TASK_DEFAULT_QUEUE = "posefold"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

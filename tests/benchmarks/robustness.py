@@ -14,7 +14,7 @@ import numpy as np
 
 from posefold.analysis.evaluation import evaluate
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.footage import write_video
+from posefold.formats.h264 import write_video
 from posefold.formats.layout import find_reference
 from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import open_sequence

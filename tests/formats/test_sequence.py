@@ -8,8 +8,10 @@ import pytest
 
 from helpers import pictures_of, rewrite_video
 from posefold.errors import InputError
+from posefold.formats.calibration import calibration_toml
 from posefold.formats.footage import open_footage
 from posefold.formats.sequence import open_sequence
+from posefold.geometry.camera import Camera
 
 
 def test_footage_is_paired_by_name_whatever_its_case_and_clutter(walk_copy):
@@ -121,3 +123,44 @@ def test_mistakes_are_named(walk_copy, spoil, cause):
     spoil(walk_copy / "videos" / "cam1.mp4")
     with pytest.raises(InputError, match=cause):
         open_sequence(walk_copy)
+
+
+def write_tagged(path, picture, tag=lambda stream: None):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=30, width=picture.shape[1], height=picture.shape[0])
+        tag(stream)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="bgr24")))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_tag_that_mirrors_leaves_the_picture_upright_and_unmirrored(tmp_path, turns):
+    upright = np.zeros((64, 96, 3), np.uint8)
+    upright[:32, :48] = 255
+    stored = np.rot90(upright, -turns)
+    path = write_tagged(tmp_path / "a.mp4", stored, lambda stream: stream.set_display_rotation(90 * turns, hflip=True))
+    assert np.abs(pictures_of(path)[0] - upright.astype(int)).mean() < 5
+
+
+@pytest.mark.parametrize(("calibrated", "size"), [(None, (128, 64)), ((128, 64), (128, 64)), ((96, 64), (96, 64))])
+def test_pixels_that_are_not_square_are_stretched_unless_calibrated_as_stored(tmp_path, calibrated, size):
+    (tmp_path / "videos").mkdir()
+    wide = lambda stream: setattr(stream.codec_context, "sample_aspect_ratio", Fraction(4, 3))  # noqa: E731
+    write_tagged(tmp_path / "videos" / "cam.mp4", np.zeros((64, 96, 3), np.uint8), wide)
+    if calibrated:
+        (tmp_path / "calibration.toml").write_text(calibration_toml([Camera.unknown("cam", calibrated)]))
+    (view,) = open_sequence(tmp_path).views
+    assert view.camera.size == next(view.video.frames(view.video.size)).shape[1::-1] == size
+
+
+@pytest.mark.parametrize(("space", "levels"), [(1, 1), (6, 2)])
+@pytest.mark.parametrize("size", [(101, 61), (50, 30), (40, 24)])
+def test_a_picture_that_is_scaled_down_keeps_its_colours_and_places(tmp_path, size, space, levels):
+    def tag(stream):
+        stream.codec_context.colorspace, stream.codec_context.color_range = space, levels
+
+    picture = cv2.resize(np.random.default_rng(0).integers(256, size=(2, 2, 3), dtype=np.uint8), (202, 122))
+    video = open_footage(write_tagged(tmp_path / "a.mp4", picture, tag))
+    expected = cv2.resize(next(video.frames(video.size)), size, interpolation=cv2.INTER_AREA)
+    assert np.abs(next(video.frames(size)) - expected.astype(int)).mean() < 3

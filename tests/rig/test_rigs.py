@@ -13,6 +13,7 @@ from posefold.formats.motion_files import read_motion
 from posefold.formats.sequence import open_sequence
 from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig
+from posefold.rig.orientation import up_direction
 from posefold.rig.sound import offsets_by_sound
 from rigs import CAMERAS, HEIGHT, recording
 
@@ -139,3 +140,12 @@ def test_track_mends_a_view_that_is_late(shared, tmp_path):
     assert mean_error(result.motion.joints, read_motion(source / "truth.trc").joints) < 25
     api.export(result, "video", tmp_path / "overlay.mp4")
     assert len(pictures_of(tmp_path / "overlay.mp4")) == len(result.actions)
+
+
+@pytest.mark.parametrize("turns", [(0, 2), (1, 0), (2, 2)])
+def test_two_cameras_learn_which_way_is_up_from_the_person(tmp_path, monkeypatch, turns):
+    turned = [camera.turned(own) for camera, own in zip(CAMERAS, (*turns, 0, 0), strict=True)]
+    monkeypatch.setattr("rigs.CAMERAS", turned)
+    recording(tmp_path, turned)
+    verdict = check_rig(open_sequence(tmp_path, cameras=["cam1", "cam2"], fps=30))
+    assert up_direction(verdict.cameras) == pytest.approx([0, 0, 1])

@@ -16,7 +16,7 @@ from posefold.body.skeleton import bone_lengths
 from posefold.demo.motion import demo_body, round_a_circle
 from posefold.demo.scene import demo_cameras, render_demo
 from posefold.errors import InputError
-from posefold.formats.footage import write_video
+from posefold.formats.h264 import write_video
 from posefold.formats.motion import Motion
 from posefold.formats.motion_files import read_motion
 from posefold.formats.track import Track

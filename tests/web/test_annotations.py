@@ -105,3 +105,21 @@ def test_silhouettes_and_the_hull_are_made_when_they_are_asked_for(api, sequence
     frames = json.loads(api("GET", url).getvalue())
     assert (len(frames), len(frames[0]["outlines"])) == (72 - 4 * 16, 4)
     assert len(frames[0]["colours"]) == 2 * len(frames[0]["points"]) > 3000
+
+
+def test_annotations_stay_on_their_pictures_when_an_offset_changes(api, edit, sequence, run, work, member):
+    work()
+    edit(PIN)
+    for frame in (5, 11, 70):
+        edit(PIN | {"camera": "cam2", "frame": frame, "points": [[frame, 1]]}, key=f"pin:{frame}:head:cam2")
+    edit(label := {"first": 3, "last": 9, "action": "hop"}, key="a", kind="label")
+    assert b"offsets have changed" not in member.get(run.get_absolute_url()).content
+    api("PATCH", f"sequences/{sequence.pk}/rig/", {"offsets": [{"camera": "cam2", "seconds": 0.1}]})
+    work()
+    now = {each["key"]: each["data"] for each in api("GET", f"sequences/{sequence.pk}/annotations/").json()}
+    assert (now.pop("pin:5:head:cam1"), now.pop("a")) == (PIN, label)
+    assert {key: data["points"][0][0] for key, data in now.items() if data} == {
+        "pin:11:head:cam2": 5,
+        "pin:17:head:cam2": 11,
+    }
+    assert b"offsets have changed" in member.get(run.get_absolute_url()).content

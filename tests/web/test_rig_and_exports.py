@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from humaneva_folder import lay_out
-from posefold.formats.footage import open_footage, write_video
+from posefold.formats.footage import open_footage
+from posefold.formats.h264 import write_video
 from posefold.formats.humaneva import Take
 from posefold.rig.check import check_rig
 from posefold_web.datasets.models import Sequence

@@ -1,13 +1,16 @@
 import io
 import shutil
 import zipfile
+from base64 import b64encode
 from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
+from django.test import RequestFactory
 
 from helpers import CHUNK, TUS, begin_upload
 from posefold_web.datasets.models import Sequence
+from posefold_web.media import serve_file
 
 
 def zipped(files):
@@ -148,7 +151,27 @@ def test_proxies_are_served_in_ranges(member, sequence, work):
     work()
     url, content = f"/sequences/{sequence.pk}/proxies/0.mp4", sequence.proxy_file(0).read_bytes()
     part = member.get(url, headers={"Range": "bytes=10-19"})
-    assert (part.status_code, part.content) == (206, content[10:20])
+    assert (part.status_code, part.getvalue()) == (206, content[10:20])
     assert part.headers["Content-Range"] == f"bytes 10-19/{len(content)}"
-    assert member.get(url, headers={"Range": "bytes=-5"}).content == content[-5:]
+    assert member.get(url, headers={"Range": "bytes=-5"}).getvalue() == content[-5:]
     assert member.get(url, headers={"Range": f"bytes={len(content)}-"}).status_code == 416
+    assert member.head(url, headers={"Range": "bytes=10-19"}).status_code == 200
+    assert member.get(url, headers={"Range": "bytes=10-19", "If-Range": '"old"'}).getvalue() == content
+
+
+def test_a_download_that_is_resumed_gets_all_the_rest(tmp_path):
+    (tmp_path / "joints.trc").write_bytes(content := bytes(range(256)) * 10_000)
+    request = RequestFactory().get("/", headers={"Range": "bytes=7-"})
+    assert serve_file(request, tmp_path / "joints.trc", "text/plain", download=True).getvalue() == content[7:]
+
+
+def test_tus_takes_an_overridden_method_and_gives_its_metadata_back(member, draft):
+    metadata = f"filename /w==,path YS5tcDQ=,sequence {b64encode(draft({}).encode()).decode()}"
+    url = member.post("/api/v1/uploads/", b"", CHUNK, headers=TUS | {"Upload-Length": "3", "Upload-Metadata": metadata})
+    url, as_patch = url["Location"], TUS | {"X-HTTP-Method-Override": "PATCH", "Upload-Offset": "0"}
+    assert member.post(url, b"ab", CHUNK, headers=as_patch).status_code == 204
+    member.get(url, headers=TUS | {"X-HTTP-Method-Override": "DELETE"})
+    state = member.head(url, headers=TUS)
+    assert (state["Upload-Offset"], state["Upload-Metadata"]) == ("2", metadata)
+    refused = member.patch(url, b"c", CHUNK, headers=TUS | {"Upload-Offset": "x"})
+    assert (refused.status_code, refused["Tus-Resumable"]) == (400, "1.0.0")

@@ -1,3 +1,3 @@
 """Markerless 3D human motion capture. Units are millimetres, seconds and radians; frames count from 0."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

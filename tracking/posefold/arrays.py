@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Size = tuple[int, int]  # width, height
 # Loops that keep to single precision throughout work on eight values at a time.
 single: Any = np.float32
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -56,4 +57,8 @@ def on_compiling(tell: Callable[[], None]) -> Iterator[None]:
 def _compiled(function: Function, **options: Any) -> Function:
     from numba import njit  # slow to import, and most modules that want Array need no kernel
 
-    return cast(Function, njit(cache=True, nogil=True, fastmath=True, error_model="numpy", **options)(function))
+    compiled = njit(nogil=True, fastmath=True, error_model="numpy", **options)(function)
+    # The cache is beside the source, or else in the user's own. Where neither can be written, each process compiles.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)

@@ -67,6 +67,7 @@ def _motion(path: Path) -> dict[str, Any]:
         [np.linalg.norm(np.diff(joints[:, hip : hip + 3], axis=1), axis=2).sum(axis=1) for hip in (LEFT_HIP, RIGHT_HIP)]
     )
     left = legs[0] if np.isfinite(legs[0]).any() else legs[1]
+    axis = ("-" if up.sum() < 0 else "+") + "XYZ"[np.abs(up).argmax()] if up.any() else None
     missing = [name for name, joint in zip(JOINTS, joints.swapaxes(0, 1), strict=True) if np.isnan(joint).all()]
     return {
         "kind": "motion",
@@ -74,11 +75,7 @@ def _motion(path: Path) -> dict[str, Any]:
         "fps": motion.fps,
         "leg_mm": round(float(np.nanmedian(left)), 1) if np.isfinite(left).any() else None,
         "start_s": round(float(motion.times[0]), 4),
-        "up_axis": "turned to +Z"
-        if path.suffix.lower() in (".bvh", ".amc")
-        else ("-" if up.sum() < 0 else "+") + "XYZ"[np.abs(up).argmax()]
-        if up.any()
-        else None,
+        "up_axis": "turned to +Z" if path.suffix.lower() in (".bvh", ".amc") else axis,
         "gap_frames": int(np.isnan(joints).any(axis=(1, 2)).sum()),
         "warnings": [f"It gives no {', '.join(missing)}."] * bool(missing),
     }

@@ -78,12 +78,16 @@ class _Comment(_Data):
 KINDS = {"pin": _Pin, "person": _Person, "ignore": _Ignore, "swap": _Swap, "label": _Label, "comment": _Comment}
 
 
+def pin_key(data: dict[str, Any]) -> str:
+    """It is fixed by what is pinned, so that two people's pins of one joint meet."""
+    return f"pin:{data['frame']}:{data['joint']}:{data['camera']}"
+
+
 def checked(sequence: Sequence, key: str, kind: str, data: Any) -> dict[str, Any]:
-    """A pin's key is fixed by what it pins, so that two people's pins of one joint meet."""
     given = KINDS[kind](data=data, context={"sequence": sequence})
     given.is_valid(raise_exception=True)
     valid: dict[str, Any] = dict(given.validated_data)
-    wanted = f"pin:{valid['frame']}:{valid['joint']}:{valid['camera']}" if kind == "pin" else key
+    wanted = pin_key(valid) if kind == "pin" else key
     if key != wanted:
         raise serializers.ValidationError(f"This pin's key must be {wanted}.")
     return valid

@@ -214,6 +214,7 @@ class Upload(TeamData):
     sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="uploads")
     path = models.CharField(max_length=1700)
     length = models.BigIntegerField()
+    metadata = models.TextField(default="", help_text="The Upload-Metadata header, which tus gives back as it came.")
 
     class Meta:
         indexes = [models.Index(fields=["sequence", "path"])]

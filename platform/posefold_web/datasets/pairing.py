@@ -7,7 +7,8 @@ from posefold.errors import InputError
 from posefold.formats.calibration import calibration_files, read_calibration
 from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.folders import visible_entries
-from posefold.formats.footage import IMAGE_SUFFIXES, open_footage
+from posefold.formats.footage import open_footage
+from posefold.formats.images import IMAGE_SUFFIXES
 from posefold.formats.layout import (
     KINDS,
     Entry,

@@ -47,11 +47,11 @@ def require_draft(sequence: Sequence) -> None:
         raise InputError("This sequence's zip is being unpacked. Try again when that is done.")
 
 
-def begin(sequence: Sequence, path: str, length: int) -> Upload:
+def begin(sequence: Sequence, path: str, length: int, metadata: str) -> Upload:
     """It replaces any earlier upload to that path."""
     require_draft(sequence)
     check_space(length)
-    upload = Upload(sequence=sequence, path=safe_path(path), length=length)
+    upload = Upload(sequence=sequence, path=safe_path(path), length=length, metadata=metadata)
     if sequence.uploads.count() >= MOST_FILES:
         raise InputError(f"A sequence can have {MOST_FILES:,} files. Upload videos instead of images.")
     make_room_for(upload.destination, upload.path)
@@ -83,9 +83,12 @@ def settle(upload: Upload) -> None:
             upload.part_file.replace(upload.destination)
 
 
+def unfinished(sequence: Sequence, most: int) -> list[Upload]:
+    return list(sequence.uploads.filter(pk__in=[part.name for part in (sequence.folder / "parts").glob("*")][:most]))
+
+
 def require_whole(sequence: Sequence) -> None:
-    waiting = [part.name for part in (sequence.folder / "parts").glob("*")]
-    for upload in sequence.uploads.filter(pk__in=waiting[:500]):
+    for upload in unfinished(sequence, 500):
         settle(upload)
         if upload.offset < upload.length:
             raise InputError(f"{upload.path}: has not arrived whole. Go on with its upload, or remove it.")

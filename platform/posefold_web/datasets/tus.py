@@ -1,11 +1,12 @@
 """Resumable uploads by tus 1.0.0, with its creation, creation-with-upload and termination extensions."""
 
-import binascii
 import io
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from typing import Any
 
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, parsers, serializers
@@ -18,8 +19,28 @@ from posefold_web.datasets.models import Sequence, Upload
 from posefold_web.teams.rest import TeamField, TeamViewSet
 
 _VERSION = "1.0.0"
+_LONGEST_METADATA = 8192
 _CHUNK_TYPE = "application/offset+octet-stream"
 _CHUNK = {_CHUNK_TYPE: OpenApiTypes.BINARY}
+
+
+class TusMiddleware(MiddlewareMixin):
+    """Outside the view, since refusals by other middleware need the headers too."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        # Only a POST, which is checked as any change is; a link must not be able to delete.
+        if _is_tus(request) and request.method == "POST":
+            request.method = request.headers.get("X-HTTP-Method-Override", "POST").upper()
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if _is_tus(request):
+            response["Tus-Resumable"] = response["Tus-Version"] = _VERSION
+            response["Cache-Control"] = "no-store"
+        return response
+
+
+def _is_tus(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/v1/uploads/")
 
 
 class _Refusal(exceptions.APIException):
@@ -63,7 +84,6 @@ class UploadViewSet(TeamViewSet):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.headers |= {"Tus-Resumable": _VERSION, "Tus-Version": _VERSION, "Cache-Control": "no-store"}
         if "pk" in kwargs:
             self.upload: Upload = self.get_object()
         if request.method not in ("OPTIONS", "GET") and request.headers.get("Tus-Resumable") != _VERSION:
@@ -85,11 +105,12 @@ class UploadViewSet(TeamViewSet):
     def create(self, request: Request) -> Response:
         """Begin a file of a sequence that is not saved yet. `Location` is where to send it."""
         length = _number(request, "Upload-Length")
-        destination = _Destination(data=_metadata(request), context={"request": request})
+        metadata = request.headers.get("Upload-Metadata", "")
+        destination = _Destination(data=_destination(metadata), context={"request": request})
         destination.is_valid(raise_exception=True)
         if length > receiving.LARGEST_FILE_BYTES:
             raise _Refusal(413, f"A file can have {receiving.LARGEST_FILE_BYTES // 2**30} GB. Cut the recording.")
-        upload = receiving.begin(**destination.validated_data, length=length)
+        upload = receiving.begin(**destination.validated_data, length=length, metadata=metadata)
         if request.content_type == _CHUNK_TYPE:
             _append(request, upload, 0)
         headers = {"Location": reverse("api-upload-detail", args=[upload.pk]), "Upload-Offset": upload.offset}
@@ -98,9 +119,8 @@ class UploadViewSet(TeamViewSet):
     def retrieve(self, request: Request, pk: str) -> Response:
         """How much has arrived. HEAD gives it as `Upload-Offset`."""
         upload = self.upload
-        values = {"sequence": str(upload.sequence_id), "path": upload.path}
-        metadata = ",".join(f"{key} {b64encode(value.encode()).decode()}" for key, value in values.items())
-        headers = {"Upload-Offset": upload.offset, "Upload-Length": upload.length, "Upload-Metadata": metadata}
+        headers = {"Upload-Offset": str(upload.offset), "Upload-Length": str(upload.length)}
+        headers |= {"Upload-Metadata": upload.metadata} if upload.metadata else {}
         return Response(UploadSerializer(upload).data, headers=headers)
 
     @extend_schema(
@@ -137,9 +157,12 @@ def _number(request: Request, header: str) -> int:
     return int(text)
 
 
-def _metadata(request: Request) -> dict[str, str]:
-    pairs = (pair.strip().partition(" ") for pair in request.headers.get("Upload-Metadata", "").split(","))
+def _destination(metadata: str) -> dict[str, str]:
+    """A client's other keys may hold any bytes."""
+    if len(metadata) > _LONGEST_METADATA or not (metadata.isascii() and metadata.isprintable()):
+        raise InputError(f"The header Upload-Metadata can have {_LONGEST_METADATA} characters of ASCII.")
+    pairs = (pair.strip().partition(" ") for pair in metadata.split(","))
     try:
-        return {key: b64decode(value, validate=True).decode() for key, _, value in pairs}
-    except (binascii.Error, ValueError) as error:
+        return {key: b64decode(value, validate=True).decode() for key, _, value in pairs if key in ("sequence", "path")}
+    except ValueError as error:
         raise InputError("The header Upload-Metadata needs its values as UTF-8 text in Base64.") from error

@@ -13,7 +13,7 @@ from posefold.errors import InputError
 from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.footage import open_footage, size_within
 from posefold.formats.layout import KINDS
-from posefold_web.datasets import pairing
+from posefold_web.datasets import pairing, receiving
 from posefold_web.datasets.api import SequenceFilter
 from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject
 from posefold_web.errors import explain
@@ -61,9 +61,7 @@ def draft(request: TeamRequest, pk: UUID) -> HttpResponse:
     if not sequence.is_draft:
         return redirect(sequence)
     kept = {f"kept:{calibration.pk}": calibration for calibration in Calibration.of(request.team)}
-    context: dict[str, Any] = {"sequence": sequence, "kinds": KINDS}
-    waiting = [part.name for part in (sequence.folder / "parts").glob("*")][:50]
-    context["unfinished"] = sequence.uploads.filter(pk__in=waiting)
+    context: dict[str, Any] = {"sequence": sequence, "kinds": KINDS, "unfinished": receiving.unfinished(sequence, 50)}
     found, rig = pairing.Found(sequence.input_folder), []
     try:
         found = pairing.find_files(sequence)

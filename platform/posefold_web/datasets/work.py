@@ -1,19 +1,18 @@
 """The workers' job that prepares a sequence for the browser."""
 
-import os
-import threading
-from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from pathlib import Path
 
 from posefold.errors import InputError
 from posefold.export.proxy import shown_views, write_proxy
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera
+from posefold.progress import Progress
 from posefold.rig.orientation import up_direction
+from posefold.threads import in_threads
 from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
-from posefold_web.jobs.claim import Claim, Interrupted
-
-_MOST_AT_ONCE = 4  # each holds a decoder and an encoder in memory
+from posefold_web.jobs.claim import Claim
 
 
 def make_proxies(claim: Claim) -> None:
@@ -21,8 +20,9 @@ def make_proxies(claim: Claim) -> None:
     sequence = Sequence.objects.get(pk=claim.job.subject)
     opened = sequence.open()
     shown = shown_views(opened)
-    counts, errors = _write_side_by_side(claim, shown, opened.fps)
-    sequence.warnings += [explain(error) for error in errors]
+    tasks = [partial(_write, claim.scratch / str(index), *each, opened.fps) for index, each in enumerate(shown)]
+    written = in_threads(tasks, len(shown) * opened.frame_count, claim.report)
+    sequence.warnings += [explain(error) for _, error in written if error]
     cameras = [
         {
             "name": camera.name,
@@ -40,33 +40,20 @@ def make_proxies(claim: Claim) -> None:
         for made in claim.scratch.iterdir():
             made.replace(sequence.proxy_file(int(made.name)))
         sequence.proxies = {"up": up_direction(opened.cameras + opened.unused_cameras).tolist(), "cameras": cameras}
-        sequence.proxies["frame_count"] = max(counts)  # a header's count is only a promise
+        sequence.proxies["frame_count"] = max(count for count, _ in written)  # a header's count is only a promise
         sequence.save(update_fields=["proxies", "warnings"])
 
 
-def _write_side_by_side(
-    claim: Claim, shown: list[tuple[View, Camera]], fps: float
-) -> tuple[list[int], list[InputError]]:
-    """How many frames each view has, and why any broke off. Only this thread talks to the database."""
-    counts, abandoned = [0] * len(shown), threading.Event()
+def _write(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress) -> tuple[int, InputError | None]:
+    """How many frames it has, and why it broke off, if it did."""
+    written = 0
 
-    def write(index: int) -> InputError | None:
-        def count(done: int, total: int) -> None:
-            counts[index] = done + 1
-            if abandoned.is_set():
-                raise Interrupted
+    def count(done: int, total: int) -> None:
+        nonlocal written
+        progress(written := done, total)
 
-        try:
-            write_proxy(claim.scratch / str(index), *shown[index], fps, count)
-        except InputError as error:
-            return error
-        return None
-
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
-        writing = [pool.submit(write, index) for index in range(len(shown))]
-        try:
-            while wait(writing, 0.1).not_done:
-                claim.report(sum(counts), sum(view.footage.frame_count for view, _ in shown))
-        finally:
-            abandoned.set()
-    return counts, [error for each in writing if (error := each.result())]
+    try:
+        write_proxy(path, view, pinhole, fps, count)
+    except InputError as error:
+        return written, error
+    return written, None

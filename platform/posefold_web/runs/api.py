@@ -21,10 +21,10 @@ from posefold_web.jobs.models import Status
 from posefold_web.media import serve_file
 from posefold_web.runs import exporting, listing
 from posefold_web.runs.demo import add_demo
-from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, Experiment, Run, StartSource, Tag, cancel
+from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, LARGEST_SEED, Experiment, Run, StartSource, Tag, cancel
 from posefold_web.runs.review_page import REVIEW_FILES
 from posefold_web.runs.starting import RunRequest, mark_as_reference, start_import, start_retrack, start_run
-from posefold_web.runs.sweeping import LARGEST_SEED, start_experiment
+from posefold_web.runs.sweeping import start_experiment
 from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
 
 _LARGEST_FRAME = 2**31 - 1

@@ -12,7 +12,7 @@ from posefold.trackers.method import BodyMethod, Method, installed_methods, make
 from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
 from posefold_web.runs.listing import changed_parameters
-from posefold_web.runs.models import Run, StartSource
+from posefold_web.runs.models import LARGEST_SEED, Run, StartSource
 from posefold_web.runs.starting import RunRequest
 
 
@@ -39,7 +39,7 @@ class RunForm(forms.Form):
         help_text="100:200 is frames 100 to 199.",
         widget=forms.TextInput({"placeholder": "All"}),
     )
-    seed = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, initial=0)
+    seed = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_SEED, initial=0)
 
     def __init__(self, sequence: Sequence, source: Run | None = None, data: Any = None, files: Any = None) -> None:
         self._cameras, team = sequence.camera_names, sequence.dataset.team
@@ -120,7 +120,7 @@ def _as_in(run: Run) -> dict[str, Any]:
         **({"action": run.actions[0], several: run.actions} if run.actions else {}),
         **({"cameras": run.cameras} if run.cameras else {}),
         "start_source": run.start_source,
-        "frames": f"{run.first_frame}:{run.stop_frame or ''}" if run.first_frame or run.stop_frame else "",
+        "frames": run.range_text,
         "seed": run.seed,
     }
 

@@ -91,7 +91,7 @@ def settings_of(run: Run) -> dict[str, str]:
         **{name: parameter_text(value) for name, value in run.parameters.items()},
         "actions": ", ".join(run.actions),
         "cameras": ", ".join(run.cameras or run.sequence.camera_names),
-        "frames": f"{run.first_frame}:{run.stop_frame or ''}" if run.first_frame or run.stop_frame else "all",
+        "frames": run.range_text or "all",
         "start": run.start_file_name or run.start_source,
         "height_mm": f"{person['height_mm']:g}" if person.get("height_mm") else "",
         "body": "the subject's" if person.get("lengths_mm") else "fitted",

@@ -14,6 +14,7 @@ from posefold_web.jobs.models import UNFINISHED, Job, Status
 from posefold_web.teams.models import Binnable
 
 IMPORTED = "imported"
+LARGEST_SEED = 2**31 - 1
 GAIT_FIELDS = ("cadence_steps_per_min", "speed_m_per_s", "stride_length_mm", "stance_pct", "symmetry_pct")
 
 
@@ -117,6 +118,18 @@ class Run(Binnable):
     def label(self) -> str:
         name = self.parameters["tracker"] if self.method == IMPORTED else self.method
         return f"{name}, corrected" if self.corrections else name
+
+    @property
+    def range_text(self) -> str:
+        """Empty for all the frames."""
+        return f"{self.first_frame}:{self.stop_frame or ''}" if self.first_frame or self.stop_frame else ""
+
+    @property
+    def is_on_an_earlier_clock(self) -> bool:
+        """Whether the cameras' offsets have changed since it was tracked."""
+        now, half_frame_s = self.sequence.offsets_s, 0.5 / (self.sequence.fps or 1)
+        then = (self.record or {}).get("offsets_s", {})
+        return any(abs(now.get(name, 0) - seconds) > half_frame_s for name, seconds in then.items())
 
     @property
     def folder(self) -> Path:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
+from django.dispatch import Signal
 
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml, cameras_in_toml
@@ -14,6 +15,9 @@ from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.models import Priority, Status
 from posefold_web.jobs.queue import enqueue
+
+# With a `sequence`, as it opened `before` and `after` its offsets changed.
+retimed = Signal()
 
 
 @transaction.atomic
@@ -88,6 +92,7 @@ def _in_scale(before: list[Camera], mended: dict[str, Camera]) -> list[Camera]:
 @transaction.atomic
 def set_offsets(sequence: Sequence, offsets_s: dict[str, float]) -> None:
     """Also stores its `calibration`. Its videos are prepared again, and its runs' overlays with them."""
+    before = sequence.open()
     sequence.offsets_s, sequence.rig_version = sequence.offsets_s | offsets_s, sequence.rig_version + 1
     opened = sequence.open()
     sequence.offsets_s, sequence.fps, sequence.frame_count = opened.offsets_s, opened.fps, opened.frame_count
@@ -95,5 +100,6 @@ def set_offsets(sequence: Sequence, offsets_s: dict[str, float]) -> None:
     sequence.hashes, sequence.job = None, enqueue("proxies", sequence.pk, Priority.QUICK)
     changed = ["offsets_s", "rig_version", "calibration", "fps", "frame_count", "warnings", "hashes", "job"]
     sequence.save(update_fields=changed)
+    retimed.send(Sequence, sequence=sequence, before=before, after=opened)
     for pk in sequence.runs.filter(job__status=Status.DONE, method="torus").values_list("pk", flat=True):
         enqueue("score", pk, Priority.USUAL)

@@ -12,11 +12,10 @@ from posefold.trackers.method import installed_methods, make_method
 from posefold_web.datasets.models import Sequence
 from posefold_web.errors import explain
 from posefold_web.jobs.queue import wake_workers
-from posefold_web.runs.models import Experiment
+from posefold_web.runs.models import LARGEST_SEED, Experiment
 from posefold_web.runs.starting import RunRequest, Sweep, start_run
 
 MOST_RUNS = 1000
-LARGEST_SEED = 2**31 - 1
 
 
 @transaction.atomic

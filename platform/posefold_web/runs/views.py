@@ -155,10 +155,9 @@ def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     runs = Run.of(request.team).filter(experiment=experiment)
     table = _table(request, runs)
     measured = runs.filter(mean_error_mm__isnull=False, seconds__isnull=False).order_by("created")
+    fields = "method", "parameters", "corrections", "seed", "seconds", "mean_error_mm"
     by_variant: dict[str, list[tuple[float, float]]] = {}
-    for run in measured.select_related("sequence").only(
-        "method", "parameters", "corrections", "seed", "seconds", "mean_error_mm", "sequence__frame_count"
-    ):
+    for run in measured.select_related("sequence").only(*fields, "sequence__frame_count", "sequence__is_depth"):
         point = 1000 * (run.seconds or 0) / (run.sequence.frame_count or 1), run.mean_error_mm or 0
         by_variant.setdefault(listing.variant_of(run), []).append(point)
     context = {

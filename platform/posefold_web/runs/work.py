@@ -90,12 +90,10 @@ def retrack_run(claim: Claim) -> None:
     parent = run.source
     if parent is None:
         raise InputError("The run that this was to correct has been removed.")
+    if parent.is_on_an_earlier_clock:
+        raise InputError("The cameras' offsets have changed since this run. Repeat it, and correct the new one.")
     earlier = Track.load(parent.result_folder)
     opened = run.sequence.open(earlier.record.get("cameras", run.cameras))
-    if any(
-        abs(opened.offsets_s[name] - s) > 0.5 / opened.fps for name, s in earlier.record.get("offsets_s", {}).items()
-    ):
-        raise InputError("The cameras' offsets have changed since this run. Repeat it, and correct the new one.")
     result = retrack(
         opened,
         earlier,

@@ -13,6 +13,7 @@ def stretches(chosen: Array, *, bridging: int = 0) -> list[slice]:
 
 
 def cheapest_choices(costs: Array, switch_cost: float) -> list[int]:
+    """One of the columns of `costs` for each frame, where each change costs extra (Viterbi)."""
     totals = costs.copy()
     for frame in range(1, len(costs)):
         totals[frame] += np.minimum(totals[frame - 1], totals[frame - 1].min() + switch_cost)

@@ -12,6 +12,8 @@ _SHARE_SPREAD = np.array([0.04, 0.08, 0.05, 0.05, 0.04, 0.04, 0.04, 0.04, 0.04, 
 _HEIGHT_SPREAD = 0.05
 # Left and right share a length: these bones have one of their own, and every bone indexes them.
 OWN_LENGTH, LENGTH_OF_BONE = np.unique(np.minimum(np.arange(BONES), MIRROR_BONE), return_inverse=True)
+# Each bone's direction in someone who stands: forward, left and up.
+UPRIGHT = np.array([(0, 0, 1), (0, 1, 0), (0, 1, 0), (0.14, 0, 0.99), *[(0, 0, -1)] * 8], float)
 _HEIGHT_BONES = [Bone.SPINE, Bone.NECK, Bone.LEFT_THIGH, Bone.LEFT_SHANK]
 
 
@@ -39,7 +41,6 @@ def poses_from(directions: Array, lengths: Array) -> Array:
 
 def standing_pose(lengths: Array, pelvis: Array, up: Array) -> Array:
     """Facing any way."""
-    directions = np.array([(0, 0, 1), (0, 1, 0), (0, 1, 0), (0.1, 0, 1), *[(0, 0, -1)] * 8], float)
     forward = np.cross(up, np.eye(3)[np.abs(up).argmin()])
     forward /= np.linalg.norm(forward)
-    return poses_from(directions[None], lengths)[0] @ np.array([forward, np.cross(up, forward), up]) + pelvis
+    return poses_from(UPRIGHT[None], lengths)[0] @ np.array([forward, np.cross(up, forward), up]) + pelvis

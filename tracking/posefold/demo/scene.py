@@ -11,7 +11,7 @@ from posefold.body.drawing import Canvas
 from posefold.body.shape import CAPSULE_NAMES
 from posefold.demo.motion import demo_body, round_a_circle
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.footage import write_video
+from posefold.formats.h264 import write_video
 from posefold.formats.trc import write_trc
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised

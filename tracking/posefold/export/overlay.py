@@ -12,7 +12,8 @@ from posefold.arrays import Array
 from posefold.body.skeleton import BONE_ENDS, JOINTS
 from posefold.errors import InputError
 from posefold.export.proxy import shown_views, upright_pictures
-from posefold.formats.footage import size_within, write_video
+from posefold.formats.footage import size_within
+from posefold.formats.h264 import write_video
 from posefold.formats.sequence import Sequence
 from posefold.formats.track import Track
 from posefold.geometry.camera import Camera
@@ -50,7 +51,7 @@ def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progr
     def sheets(frames: Iterator[list[Array]]) -> Iterator[Array]:
         for frame, pictures in enumerate(frames):
             progress(frame, count)
-            sheet = np.zeros((*size[::-1], 3), np.uint8)
+            sheet = np.zeros((*size[::-1], 4), np.uint8)
             for index, (camera, picture) in enumerate(zip(cameras.values(), pictures, strict=True)):
                 for ends, colour in zip(joints_in(index, camera, frame)[BONE_ENDS], _BONE_BGR, strict=True):
                     if (np.abs(ends) < 1e4).all():

@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 
 from posefold.arrays import Array
-from posefold.formats.footage import size_within, write_video
+from posefold.formats.footage import size_within
+from posefold.formats.h264 import write_video
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera
@@ -36,13 +37,15 @@ def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: P
 
     def pictures() -> Iterator[Array]:
         for index, picture in enumerate(upright_pictures(view, pinhole)):
-            progress(index, view.footage.frame_count)
+            progress(index + 1, view.footage.frame_count)
             yield picture
 
     write_video(path, pictures(), pinhole.known_size, fps, light=True)
 
 
 def upright_pictures(view: View, pinhole: Camera, start: int = 0) -> Iterator[Array]:
+    """As BGRA, which OpenCV remaps in half the time of BGR."""
     source = view.camera.resized(size_within(view.camera.known_size, _LONGEST_SIDE_PX))
     across, down = cv2.split(source.source_pixels(pinhole))
-    return (cv2.remap(p, across, down, cv2.INTER_LINEAR) for p in view.footage.frames(source.known_size, start=start))
+    pictures = view.footage.frames(source.known_size, start=start)
+    return (cv2.remap(cv2.cvtColor(each, cv2.COLOR_BGR2BGRA), across, down, cv2.INTER_LINEAR) for each in pictures)

@@ -31,9 +31,16 @@ def read_points(path: Path) -> tuple[dict[str, Array], float, int]:
     """Each marker in millimetres, with NaN where it is missing; the rate; and the first frame."""
     import c3d
 
+    class Reader(c3d.Reader):
+        @property
+        def first_frame(self) -> int:
+            """The library counts this number's upper word as 65,535."""
+            words = self.get("TRIAL:ACTUAL_START_FIELD")
+            return int(words.uint16_array[:2] @ np.array([1, 2**16]) if words else self.header.first_frame)
+
     check_size(path, MOTION_LIMIT_MB)
     with parsing(path, "C3D", *_STUMBLES), path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        reader = c3d.Reader(file)
+        reader = Reader(file)
         unit, fps = reader.get("POINT:UNITS").string_value.strip(" \0").lower(), float(reader.point_rate)
         if unit not in MM_PER_UNIT or not 0 < fps < 1e5:
             raise ValueError(f"it needs a positive rate and a unit of mm, cm or m, not {fps:g} and {unit!r}")

@@ -8,9 +8,10 @@ from typing import Self
 import cv2
 import numpy as np
 
-from posefold.arrays import Array
+from posefold.arrays import Array, Size
 from posefold.errors import InputError
-from posefold.formats.footage import Images, Size, is_images, open_footage, read_image
+from posefold.formats.footage import open_footage
+from posefold.formats.images import Images, is_images, read_image
 
 # Sensors read from about half a metre, and a person further than ten is too coarse to track.
 _USUAL_RANGE_MM = (500, 10_000)

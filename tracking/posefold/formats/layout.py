@@ -8,8 +8,8 @@ from typing import Self
 from posefold.errors import InputError
 from posefold.formats import humaneva
 from posefold.formats.folders import visible_entries
-from posefold.formats.footage import IMAGE_SUFFIXES
 from posefold.formats.humaneva import Take
+from posefold.formats.images import IMAGE_SUFFIXES
 from posefold.formats.motion_files import MOTION_SUFFIXES
 from posefold.geometry.camera import Camera
 

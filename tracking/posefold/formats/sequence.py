@@ -10,11 +10,12 @@ from posefold.arrays import Array
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
 from posefold.formats.depth import Depth
-from posefold.formats.footage import Video, open_footage
+from posefold.formats.footage import open_footage
 from posefold.formats.layout import KINDS, Entry, Layout, paired_by_number
 from posefold.formats.openpose import KeypointFiles
 from posefold.formats.timing import clock_for, nearest_frames, run_together
-from posefold.formats.view import View, sized_view
+from posefold.formats.video import Video
+from posefold.formats.view import View, sized_view, with_square_pixels
 from posefold.geometry.camera import Camera
 
 MOST_CAMERAS = 32
@@ -153,6 +154,8 @@ def assemble(
                 f"{video.path}: has {video.frame_count} frames, and the depth {depth.frame_count}. They are paired "
                 "frame for frame, so give one of colour for each of depth, or leave the colour out."
             )
+        if not (mask or ready or depth):
+            video, background = (with_square_pixels(each, calibrated.get(name)) for each in (video, background))
         footage = video or depth or mask
         assert footage
         camera = calibrated.get(name) or Camera.unknown(spelled[name], footage.size)

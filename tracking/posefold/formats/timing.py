@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from posefold.arrays import Array
-from posefold.formats.footage import Footage, Size
+from posefold.arrays import Array, Size
+from posefold.formats.footage import Footage
 
 _SAME_RATE = 0.01
 

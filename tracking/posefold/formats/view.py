@@ -8,9 +8,10 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.errors import InputError
 from posefold.formats.depth import Depth
-from posefold.formats.footage import Footage, Video
+from posefold.formats.footage import Footage
 from posefold.formats.openpose import KeypointFiles
 from posefold.formats.timing import Retimed
+from posefold.formats.video import Video
 from posefold.geometry.camera import Camera
 
 # Encoders trim or pad a picture to whole blocks at its right and bottom, which leaves the calibration as it is.
@@ -53,6 +54,14 @@ class View:
         return replace(
             self, video=video, masks=masks, keypoints=self.keypoints and self.keypoints.picked(picks), picks=picks
         )
+
+
+def with_square_pixels(footage: Footage | None, camera: Camera | None) -> Footage | None:
+    """A video as a player stretches it, unless its calibration is of the pixels as they are stored."""
+    if not isinstance(footage, Video):
+        return footage
+    is_as_stored = camera and not (camera.size and _same_shape(camera.size, footage.shown_size))
+    return footage if is_as_stored else replace(footage, size=footage.shown_size)
 
 
 def sized_view(view: View, warnings: list[str]) -> View:

@@ -57,6 +57,11 @@ class Mask:
         return np.uint8(255) * (logits > 0)
 
 
+def closer_squares(size: Array, up: Array) -> list[Square]:
+    """Overlapping quarters of a picture, for someone too small to be detected in the whole."""
+    return [Square(size * place, 0.6 * up) for place in ((0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7))]
+
+
 def detect(picture: Array, square: Square) -> list[tuple[float, Square]]:
     """Each person's score, and the square round them that `landmarks` wants."""
     picture_from_crop = square.picture_from_crop(_DETECTOR_PX)

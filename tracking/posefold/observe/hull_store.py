@@ -104,8 +104,7 @@ def _unpacked(stored: dict[str, Array]) -> Iterator[Hull | None]:
             yield None
             continue
         pixels = cameras * height * width
-        masks = np.unpackbits(take("masks", -(-pixels // 8)), count=pixels).reshape(cameras, height, width) * np.uint8(
-            255
-        )
+        bits = np.unpackbits(take("masks", -(-pixels // 8)), count=pixels)
+        masks = bits.reshape(cameras, height, width) * np.uint8(255)
         cones = Cones(take("projections", cameras), take("sizes", cameras), masks)
         yield Hull(take("edges", edges), cones, Surface(take("points", points), take("colours", points)))

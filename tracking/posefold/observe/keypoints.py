@@ -103,8 +103,8 @@ class NetworkKeypoints:
         up_px = normalised((self.camera.rotation @ up)[:2]) * size.max() / 2
         squares = [
             [Square(size / 2, up_px)],
-            # A small person needs a closer look; and the rig's idea of up may be wrong.
-            [Square(size * place, 0.6 * up_px) for place in ((0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7))],
+            blazepose.closer_squares(size, up_px),
+            # The rig's idea of up may be wrong.
             [Square(size / 2, turned) for turned in (-up_px, up_px[::-1] * (1, -1), up_px[::-1] * (-1, 1))],
         ][effort]
         hips = [person.centre for square in squares for _, person in blazepose.detect(picture, square)]

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from posefold.arrays import Array
-from posefold.formats.footage import Size, size_within
+from posefold.arrays import Array, Size
+from posefold.formats.footage import size_within
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera

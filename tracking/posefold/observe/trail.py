@@ -1,9 +1,8 @@
 """One person's keypoints through a stretch of one camera's footage, found without any calibration."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -18,6 +17,7 @@ from posefold.observe.blazepose import Mask, Square
 from posefold.observe.keypoints import joint_pixels
 from posefold.observe.stream import working_size
 from posefold.progress import Progress
+from posefold.threads import in_threads
 
 GRID_HZ = 120
 # The thorax has no keypoint, so its row holds the top of the head.
@@ -76,28 +76,16 @@ def find_trails(sequence: Sequence, progress: Progress) -> list[Trail]:
         first, stop = np.searchsorted(times, [start_s, start_s + _LONGEST_S]).tolist()
         frames = range(first, stop, max(1, round(fps / _MOST_LOOKS_A_SECOND), round((stop - first) / _MOST_LOOKS)))
         chosen.append((view, frames, times[first : stop : frames.step]))
-    done: list[None] = []
-    abandoned: list[bool] = []
+    total = sum(len(frames) for _, frames, _ in chosen)
+    return in_threads([partial(_trail, *each) for each in chosen], total, progress)
 
-    def follow(view: View, frames: range, times: Array) -> Trail:
-        looks = np.zeros((len(frames), 15, 3))
-        for look, found in zip(
-            looks, _ready(view, frames) if view.keypoints else _by_network(view, frames), strict=False
-        ):
-            look[:] = 0 if found is None else found
-            done.append(None)
-            if abandoned:
-                break
-        return Trail(times, looks)
 
-    with ThreadPoolExecutor(2) as pool:
-        trails = [pool.submit(follow, *each) for each in chosen]
-        try:
-            while wait(trails, 0.1).not_done:
-                progress(len(done), sum(len(frames) for _, frames, _ in chosen))
-        finally:
-            abandoned.append(True)
-    return [trail.result() for trail in trails]
+def _trail(view: View, frames: range, times: Array, progress: Progress) -> Trail:
+    looks = np.zeros((len(frames), 15, 3))
+    for index, found in enumerate(islice((_ready if view.keypoints else _by_network)(view, frames), len(frames))):
+        looks[index] = 0 if found is None else found
+        progress(index + 1, len(frames))
+    return Trail(times, looks)
 
 
 def _ready(view: View, frames: range) -> Iterator[Array | None]:
@@ -132,8 +120,7 @@ def _search(picture: Array, last: Array | None) -> Array | None:
     """With the picture turned every way; and then closer, for someone small."""
     size = np.array(picture.shape[1::-1])
     ups = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)]) * size.max() / 2
-    closer = [Square(size * place, 0.6 * ups[0]) for place in ((0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7))]
-    for squares in ([Square(size / 2, up) for up in ups], closer):
+    for squares in ([Square(size / 2, up) for up in ups], blazepose.closer_squares(size, ups[0])):
         detected = sorted(
             (each for square in squares for each in blazepose.detect(picture, square)), key=lambda d: -d[0]
         )

@@ -7,6 +7,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
+from posefold.arrays import Array
 from posefold.body.person import HEIGHT_RANGE_MM
 from posefold.body.skeleton import HEAD
 from posefold.errors import InputError
@@ -15,6 +16,7 @@ from posefold.geometry.camera import Camera
 from posefold.observe.trail import Trail, find_trails
 from posefold.progress import Progress, ignore_progress
 from posefold.rig.bundle import FIXED, POSE, Bundle
+from posefold.rig.orientation import turns_to_upright, up_direction
 from posefold.rig.pairs import Lines, misses_mm
 from posefold.rig.stature import floor_and_height
 from posefold.rig.sync import offsets_by_motion, roughly_synchronised, sharpened
@@ -82,7 +84,8 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         text = f"The person is behind {', '.join(behind)}: the calibration's axes may be left-handed. Calibrate again."
         findings.append(Finding("calibration", behind, text, stops=True))
     else:
-        height = floor_and_height(points)[2]
+        standing, _, height = floor_and_height(points)
+        cameras = _knowing_up(cameras, standing, findings)
         scale = _scale(height, height_mm, findings)
         cameras, height = [replace(c, translation=c.translation * scale) for c in cameras], height * scale
     names = [camera.name for camera in bundle.cameras]
@@ -178,6 +181,17 @@ def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
             text = f"Camera {before.name} misses the person by {own_mm:.0f} mm, wherever it is put, and is left out."
             findings.append(Finding("left_out", [before.name], f"{text} Check its lens, and that it saw this take."))
     return bundle
+
+
+def _knowing_up(cameras: list[Camera], standing: Array, findings: list[Finding]) -> list[Camera]:
+    """Where the rig's own idea of up is not how the person stands, each camera is told how its picture is turned."""
+    told = [replace(camera, turns_to_upright=turns_to_upright(camera, standing)) for camera in cameras]
+    if up_direction(cameras) @ standing > 0.7 or up_direction(told) @ standing < 0.9:
+        return cameras
+    named = {name for finding in findings if finding.kind == "turn" for name in finding.cameras}
+    for name in (camera.name for camera in told if camera.turns_to_upright and camera.name not in named):
+        findings.append(Finding("turn", [name], f"The video of {name} is not upright. That is allowed for."))
+    return told
 
 
 def _scale(found_mm: float, stated_mm: float | None, findings: list[Finding]) -> float:

@@ -28,7 +28,15 @@ def _upright_rotation(camera: Camera) -> Array:
 
 def upright_pinhole(camera: Camera, up: Array) -> Camera:
     """The camera without its distortion, rolled so that a person in the middle of its picture stands upright."""
-    x, y, _ = camera.rotation @ up
-    roll = -np.arctan2(x, -y)
+    roll = _roll_to_upright(camera, up)
     quarter_turns = np.rint(roll / (np.pi / 2)) * np.pi / 2
     return camera.pinhole(roll=float(quarter_turns if abs(roll - quarter_turns) < _LEVEL_ENOUGH else roll))
+
+
+def turns_to_upright(camera: Camera, up: Array) -> int:
+    return round(_roll_to_upright(camera, up) / (np.pi / 2)) % 4
+
+
+def _roll_to_upright(camera: Camera, up: Array) -> float:
+    x, y, _ = camera.rotation @ up
+    return float(-np.arctan2(x, -y))

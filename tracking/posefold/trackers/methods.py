@@ -219,6 +219,7 @@ class Auto(BodyMethod):
         return cues
 
     def stages(self) -> list["Stage"]:
+        """The first names the action, and always runs. The rest guide the limbs, where the outlines allow it."""
         from posefold.trackers.action_selection import SelectAction
         from posefold.trackers.manifold_search import SearchLevel
         from posefold.trackers.prediction import FollowStyle

@@ -1,10 +1,7 @@
 """Tracking a sequence: the one function behind the command, the Python API and the web worker."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 
@@ -15,17 +12,12 @@ from posefold.formats.sequence import Sequence
 from posefold.formats.track import Track
 from posefold.manifolds.action import Action, load_action
 from posefold.progress import Progress, ignore_progress
-from posefold.rig.calibrate import calibrate
-from posefold.rig.check import check_rig
-from posefold.rig.sound import offsets_by_sound
-from posefold.rig.verdict import Verdict
 from posefold.trackers.action_choice import check_actions, default_actions
-from posefold.trackers.body_follower import NotFound, follow_body
+from posefold.trackers.body_follower import follow_body
+from posefold.trackers.mending import follow_on_a_sound_rig
 from posefold.trackers.method import BodyMethod, Method
 from posefold.trackers.methods import TorusMethod, method_for
 from posefold.trackers.torus.follower import follow_cycles
-
-_SLIGHT_S = 0.12
 
 
 def track(
@@ -70,7 +62,7 @@ def track(
         return _finished(result, sequence, len(promised)), doubted
 
     if isinstance(method, BodyMethod) and len(sequence.views) > 1 and (mend_rig or not sequence.calibrated):
-        result = _on_a_sound_rig(sequence, follow, person, progress)
+        result = follow_on_a_sound_rig(sequence, follow, person, progress)
     else:
         result = follow(sequence)[0]
     settings = {
@@ -84,67 +76,6 @@ def track(
     }
     seconds = {stage: round(time, 4) for stage, time in result.record["seconds"].items()}
     return replace(result, record=settings | result.record | {"seconds": seconds})
-
-
-def _on_a_sound_rig(
-    sequence: Sequence, follow: Callable[[Sequence], tuple[Track, bool]], person: Person, progress: Progress
-) -> Track:
-    """A check takes seconds, so it is made only where a fault is likely, or once tracking has shown one."""
-    started = perf_counter()
-    if not sequence.calibrated:
-        assert person.height_mm
-        return _followed_as(calibrate(sequence, person.height_mm, progress), sequence, follow, started)
-    checked = cache(lambda: check_rig(sequence, height_mm=person.height_mm, progress=progress))
-    as_given = cache(lambda: follow(sequence))
-    try:
-        # Until tracking has failed too, a check that stops may only have followed a bystander.
-        is_faulty = _may_hide_a_fault(sequence) and checked().changes_anything and not checked().stops
-        is_faulty = is_faulty or (as_given()[1] and checked().changes_anything)
-    except NotFound:
-        if not checked().changes_anything:
-            raise
-        return _followed_as(checked(), sequence, follow, started)
-    if is_faulty:
-        mended = _followed_as(checked(), sequence, follow, started)
-        # Two cameras fit a wrong pose about as well as the right one, so the check has the last word there.
-        if not (len(sequence.views) > 2 and _is_slight(checked(), sequence) and _fits_as_well(as_given, mended)):
-            return mended
-    result = as_given()[0]
-    if checked.cache_info().currsize:
-        result.record["seconds"]["rig"] = max(perf_counter() - started - sum(result.record["seconds"].values()), 0)
-    return result
-
-
-def _is_slight(verdict: Verdict, sequence: Sequence) -> bool:
-    """Whether it is only a shift in time so small that the keypoints' own errors could have caused it."""
-    shifts = [seconds - sequence.offsets_s[name] for name, seconds in verdict.offsets_s.items()]
-    return all(finding.kind in ("sync", "note") for finding in verdict.findings) and np.ptp(shifts) < _SLIGHT_S
-
-
-def _fits_as_well(as_given: Callable[[], tuple[Track, bool]], mended: Track) -> bool:
-    try:
-        return bool(np.median(as_given()[0].confidence) >= np.median(mended.confidence))
-    except NotFound:
-        return False
-
-
-def _may_hide_a_fault(sequence: Sequence) -> bool:
-    """Two cameras agree on a wrong pose too easily, and those without one trigger can be a few frames apart unseen."""
-    if len(sequence.views) == 2 or sequence.views != sequence.recordings:
-        return True
-    heard = offsets_by_sound(sequence).values()
-    return max(heard, default=0) - min(heard, default=0) > 1 / sequence.fps
-
-
-def _followed_as(
-    verdict: Verdict, sequence: Sequence, follow: Callable[[Sequence], tuple[Track, bool]], started: float
-) -> Track:
-    verdict.require_sound(sequence.path)
-    seconds = perf_counter() - started
-    result = follow(sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
-    result.record["seconds"]["rig"] = seconds
-    result.record["warnings"] += [finding.text for finding in verdict.findings]
-    return replace(result, record=result.record | {"rig": verdict.record()})
 
 
 def _finished(result: Track, sequence: Sequence, expected: int) -> Track:

@@ -4,7 +4,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.kinematics import BONES
-from posefold.body.proportions import OWN_LENGTH, length_covariance
+from posefold.body.proportions import OWN_LENGTH, UPRIGHT, length_covariance
 from posefold.body.shape import BEND_SPREAD_MM, BENDS, FREE_SIZES, SHARED_SIZE_COVARIANCE, SIZE_SPREAD, Body
 from posefold.body.skeleton import Bone
 from posefold.observe.evidence import EvidenceScore
@@ -27,7 +27,6 @@ _AIM_REACH_MM = 40.0
 _DAMPING = 80.0**-2
 _LONGEST_STEP_MM = 120.0
 # The trunk and the head are expected to be upright in any action. Without one, nothing is expected of the limbs.
-_UPRIGHT = np.array([(0, 0, 1), (0, 1, 0), (0, 1, 0), (0.14, 0, 0.99), *[(0, 0, -1)] * 8], float)
 _UPRIGHT_NOISE = np.array([1, 0.08, 0.08, 0.2, *[10] * 8], float)
 _IS_LIMB = np.arange(BONES) >= Bone.LEFT_THIGH
 
@@ -120,7 +119,7 @@ class ContinuousFit:
     def _terms(self, search: Search, predicted: Array | None, sizing: bool) -> Terms:
         score = search.score
         assert isinstance(score, EvidenceScore)
-        directions, noise = search.expectation or (_UPRIGHT, _UPRIGHT_NOISE)
+        directions, noise = search.expectation or (UPRIGHT, _UPRIGHT_NOISE)
         doubt = min(max(self.typical_miss_mm / _CLEAN_MISS_MM, 1.0), _MOST_DOUBT) if len(score.keypoints) else 1.0
         prediction_noise_mm = _PREDICTION_NOISE_MM_AT_60_HZ * 60 / search.fps
         return Terms(
@@ -132,7 +131,7 @@ class ContinuousFit:
             keypoint_reach_mm=_KEYPOINT_REACH_MM,
             predicted=search.pose if predicted is None else predicted,
             predicted_noise_mm=_NO_PREDICTION_NOISE_MM if predicted is None else prediction_noise_mm,
-            directions=np.where(_IS_LIMB[:, None], directions, _UPRIGHT),
+            directions=np.where(_IS_LIMB[:, None], directions, UPRIGHT),
             direction_noise=np.where(_IS_LIMB, noise, _UPRIGHT_NOISE),
         )
 

@@ -11,8 +11,9 @@ from posefold.observe.evidence import NO_EVIDENCE, Evidence, EvidenceScore
 from posefold.observe.keypoints import Sighting
 from posefold.observe.scan import Scan
 from posefold.observe.scan_score import ScanScore
+from posefold.trackers.method import HullMethod
 
-_CONTACT_WEIGHT, _DEPTH_WEIGHT = 0.4, 0.7
+_USUAL = HullMethod.defaults(depth=True)
 _KEYPOINT_WEIGHT = 0.2
 # What it costs to pass a joint's limit by a millimetre.
 _EXCESS_WEIGHT = 2e-4
@@ -27,14 +28,9 @@ class DepthScore(EvidenceScore):
             scan.rays[:, 0 if "silhouette" in cues else split : None if "depth" in cues else split]
         )
         super().__init__(Evidence(rays, sightings, np.zeros(rays.shape[1], int), [0] * len(sightings)), body)
-        depth_weight = float(np.mean([cue == "depth" for cue in cues if cue in ("silhouette", "depth")] or 0))
+        depth_weight = ("depth" in cues) * (_USUAL["depth_weight"] if "silhouette" in cues else 1.0)
         self.scan = scan
-        self.shape = ScanScore(
-            scan,
-            body,
-            contact_weight=_CONTACT_WEIGHT,
-            depth_weight=_DEPTH_WEIGHT if depth_weight == 0.5 else depth_weight,
-        )
+        self.shape = ScanScore(scan, body, contact_weight=_USUAL["contact_weight"], depth_weight=depth_weight)
         self._keypoints_alone = EvidenceScore(Evidence(NO_EVIDENCE.rays, sightings, NO_EVIDENCE.ray_cameras, []), body)
 
     def total(self, poses: Array) -> Array:

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class AnnotationsConfig(AppConfig):
+    name = "posefold_web.annotations"
+
+    def ready(self) -> None:
+        from posefold_web.annotations.retiming import keep_on_their_pictures
+        from posefold_web.runs.rig import retimed
+
+        retimed.connect(keep_on_their_pictures)

@@ -1,0 +1,96 @@
+"""Deciding whether a rig needs calibrating or mending, and tracking on the rig that results."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from time import perf_counter
+
+import numpy as np
+
+from posefold.body.person import Person
+from posefold.formats.sequence import Sequence
+from posefold.formats.track import Track
+from posefold.progress import Progress
+from posefold.rig.calibrate import calibrate
+from posefold.rig.check import check_rig
+from posefold.rig.sound import offsets_by_sound
+from posefold.rig.verdict import Verdict
+from posefold.trackers.body_follower import NotFound
+
+_SLIGHT_S = 0.12
+# Tracks a sequence, and says whether the result gives cause to doubt its rig.
+Follow = Callable[[Sequence], tuple[Track, bool]]
+
+
+def follow_on_a_sound_rig(sequence: Sequence, follow: Follow, person: Person, progress: Progress) -> Track:
+    """The stage `rig` has the seconds of any check, and of any attempt that was given up."""
+    started, attempts = perf_counter(), _Attempts(sequence, follow, person, progress)
+    result = attempts.best() if sequence.calibrated else attempts.mended
+    if attempts.has_examined:
+        seconds = result.record["seconds"]
+        seconds["rig"] = max(perf_counter() - started - sum(seconds.values()), 0)
+    return result
+
+
+class _Attempts:
+    """Each takes seconds, so it is made at most once, and only when it is asked for."""
+
+    def __init__(self, sequence: Sequence, follow: Follow, person: Person, progress: Progress) -> None:
+        self._sequence, self._follow, self._height_mm, self._progress = sequence, follow, person.height_mm, progress
+        self.has_examined = False
+
+    def best(self) -> Track:
+        """The rig is checked only where a fault is likely, or once tracking has shown one."""
+        try:
+            # Until tracking has failed too, a check that stops may only have followed a bystander.
+            is_faulty = _may_hide_a_fault(self._sequence) and self._verdict.changes_anything and not self._verdict.stops
+            is_faulty = is_faulty or (self._as_given[1] and self._verdict.changes_anything)
+        except NotFound:
+            if not self._verdict.changes_anything:
+                raise
+            return self.mended
+        return self.mended if is_faulty and not self._is_a_false_alarm() else self._as_given[0]
+
+    @cached_property
+    def mended(self) -> Track:
+        verdict = self._verdict
+        verdict.require_sound(self._sequence.path)
+        result = self._follow(self._sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
+        result.record["warnings"] += [finding.text for finding in verdict.findings]
+        return replace(result, record=result.record | {"rig": verdict.record()})
+
+    @cached_property
+    def _as_given(self) -> tuple[Track, bool]:
+        return self._follow(self._sequence)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        self.has_examined = True
+        if self._sequence.calibrated:
+            return check_rig(self._sequence, height_mm=self._height_mm, progress=self._progress)
+        assert self._height_mm
+        return calibrate(self._sequence, self._height_mm, self._progress)
+
+    def _is_a_false_alarm(self) -> bool:
+        # Two cameras fit a wrong pose about as well as the right one, so the check has the last word there.
+        if len(self._sequence.views) == 2 or not _is_slight(self._verdict, self._sequence):
+            return False
+        mended = np.median(self.mended.confidence)
+        try:
+            return bool(np.median(self._as_given[0].confidence) >= mended)
+        except NotFound:
+            return False
+
+
+def _is_slight(verdict: Verdict, sequence: Sequence) -> bool:
+    """Whether it is only a shift in time so small that the keypoints' own errors could have caused it."""
+    shifts = [seconds - sequence.offsets_s[name] for name, seconds in verdict.offsets_s.items()]
+    return all(finding.kind in ("sync", "note") for finding in verdict.findings) and np.ptp(shifts) < _SLIGHT_S
+
+
+def _may_hide_a_fault(sequence: Sequence) -> bool:
+    """Two cameras agree on a wrong pose too easily, and those without one trigger can be a few frames apart unseen."""
+    if len(sequence.views) == 2 or sequence.views != sequence.recordings:
+        return True
+    heard = offsets_by_sound(sequence).values()
+    return max(heard, default=0) - min(heard, default=0) > 1 / sequence.fps
