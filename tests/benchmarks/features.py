@@ -1,9 +1,10 @@
-"""Each feature's seconds, by each way of using it: python tests/benchmarks/features.py SEQUENCE SECONDS [FILTER]
+"""Each feature's seconds, by each way of using it. Run it twice, so that compiling is left out.
 
-The sequence, a rendered walk, is made into SECONDS of 1080p. FILTER is a regular expression for the lines to
-measure, such as "command auto|browser". Run it twice, so that compiling is left out.
+The command's and Python's are of one process, whole and within the API's function. So are REST's and the browser's of
+one job: until the API says that it is done, and until the page shows it.
 """
 
+import argparse
 import os
 import re
 import shutil
@@ -20,61 +21,56 @@ sys.path.append(str(Path(__file__).parents[1]))
 from full_hd import make_full_hd
 
 from pages import counter_at
-from posefold import api
 from posefold.export.files import SUFFIXES
 from posefold.formats.trc import write_trc
 from posefold.progress import ignore_progress
 from posefold_web.client import Client
-from servers import POSEFOLD, Server, wait_until
+from servers import POSEFOLD, Server
 
 METHODS = ["auto", "hms", "hms-ma", "mplc", "mp", "lc", "pf-tle", "apf", "torus"]
-PAGES = ["/", "/runs/", "/experiments/", "/actions/", "/library/", "/upload/", "/bin/", "/team/"]
+PAGES = ["/", "/runs/", "/experiments/", "/actions/", "/library/", "/upload/", "/bin/", "/team/", "/account/"]
+EXPORT_LINKS = {"opensim": "OpenSim TRC", "c3d": "C3D", "bvh": "BVH", "csv": "CSV with angles"}
+TIMED_COMMAND = [sys.executable, Path(__file__).with_name("timed_command.py")]
 HOURS_MS = 3 * 3600 * 1000
 
 
 def wanted(way, features):
-    return [feature for feature in features if re.search("".join(sys.argv[3:]), f"{way} {feature}")]
+    return [feature for feature in features if re.search(options.only, f"{way} {feature}")]
 
 
 @contextmanager
 def timing(label):
-    started, notes = time.perf_counter(), []
-    yield notes
-    print(f"{label:36}{time.perf_counter() - started:8.2f} s", *notes, flush=True)
+    """Gives what prints a reading on the way."""
+    started = time.perf_counter()
 
+    def reading(label, note=""):
+        print(f"{label:42}{time.perf_counter() - started:8.2f} s  {note}", flush=True)
 
-def cameras_for(method):
-    return ["cam1"] if method == "torus" else []
+    yield reading
+    if label:
+        reading(label)
 
 
 def by_command(work):
     commands = {"--help": ["--help"]}
     for method in METHODS:
-        only = [word for name in cameras_for(method) for word in ("--cameras", name)]
+        only = ["--cameras", "cam1"] * (method == "torus")
         commands[method] = ["track", work / "walk", "--out", work / method, "--method", method, *only]
+    commands["check"] = ["calibrate", work / "walk", "--refine", "--out", work / "rig.toml"]
     commands["train"] = ["train", work / "lesson.trc", "--name", "stroll", "--out", work / "stroll.npz"]
     for kind, suffix in SUFFIXES.items():
         commands[f"export {kind}"] = ["export", work / "auto", "--format", kind, "--out", work / f"out{suffix}"]
     for feature in wanted("command", commands):
-        with timing(f"command {feature}") as notes:
-            # Started directly, a child would count this process's memory as its own.
-            words = ["time", "--format", "%M", "--output", work / "peak", *POSEFOLD, *commands[feature]]
-            subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
-            notes.append(f"{int((work / 'peak').read_text()) / 1024:6.0f} MB")
+        in_the_api = feature not in ("--help", "train")
+        # Started directly, a child would count this process's memory as its own.
+        words = ["time", "--format", "%M", "--output", work / "peak", *(TIMED_COMMAND if in_the_api else POSEFOLD)]
+        with timing("") as reading:
+            printed = subprocess.run([*words, *commands[feature]], stdout=subprocess.PIPE, text=True, check=True).stdout
+            python = f"; python {printed.split()[-1]} s" * in_the_api
+            reading(f"command {feature}", f"{int((work / 'peak').read_text()) / 1024:.0f} MB{python}")
 
 
-def by_python(work):
-    for method in wanted("python", METHODS):
-        with timing(f"python {method}"):
-            api.track(work / "walk", method=method, cameras=cameras_for(method)).save(work / method)
-    for feature in wanted("python", [f"export {kind}" for kind in SUFFIXES]):
-        result, kind = api.Track.load(work / "auto"), feature.split()[1]
-        with timing(f"python {feature}"):
-            api.export(result, kind, work / f"out{SUFFIXES[kind]}")
-
-
-def by_browser(work, server, page):
-    """Returns the sequence, and its run of auto."""
+def upload_and_track(work, page):
     page.goto("/upload/")
     with timing("browser upload"):
         page.get_by_label("Choose a folder").set_input_files(work / "walk")
@@ -84,82 +80,142 @@ def by_browser(work, server, page):
         page.get_by_role("button", name="Save").click()
         page.get_by_role("button", name="Start run").click()
         counter_at(page, 0)
-    run = server.api("GET", "runs/").json()["results"][0]
+
+
+def open_pages(page, run):
     sequence = f"/sequences/{run['sequence']}/"
-    for address in wanted("browser", [*PAGES, sequence, f"{sequence}cameras/", f"/runs/{run['id']}/report/"]):
-        with timing("browser " + re.sub(r"[\w-]{36}", "ID", address)):
+    own = [sequence, f"{sequence}cameras/", f"{run['page']}report/", f"/runs/compare/?run={run['id']}", run["page"]]
+    for address in [*PAGES, *own]:
+        with timing("page " + re.sub(r"[\w-]{36}", "ID", address)):
             page.goto(address)
-    with timing("browser /runs/ID/"):
-        page.goto(run["page"])
-        counter_at(page, 0)
+            if address == run["page"]:
+                counter_at(page, 0)
     page.goto("/")
-    return run
 
 
-def by_rest(work, client, run):
-    for _ in wanted("rest", ["upload and proxies"]):
-        with timing("rest upload"):
-            options = {"dataset": "Again", "subject": "", "fps": None, "offsets_s": {}, "progress": ignore_progress}
-            sequence = client.upload(work / "walk", **options)
-        with timing("rest proxies"):
-            client.wait_for(f"sequences/{sequence['id']}/", ignore_progress)
-    for method in wanted("rest", METHODS):
-        with timing(f"rest {method}") as notes:
-            request = {"sequence": run["sequence"], "method": method, "cameras": cameras_for(method)}
-            started = client.call("POST", "runs/", json=request).json()
-            done = client.wait_for(f"runs/{started['id']}/", ignore_progress)
-            notes.append(f"{done['mean_error_mm']:6.0f} mm")
-    for _ in wanted("rest", ["train"]):
-        with timing("rest train"):
-            files = {"motions": ("lesson.trc", (work / "lesson.trc").read_bytes())}
-            action = client.call("POST", "actions/", data={"name": "stroll", "kind": "auto"}, files=files).json()
-            client.wait_for(f"actions/{action['id']}/", ignore_progress)
-    for _ in wanted("rest", ["re-track"]):
-        swap = {"key": "swap:1", "kind": "swap", "data": {"run": run["id"], "first": 30, "last": 35, "limbs": "arms"}}
-        client.call("POST", f"sequences/{run['sequence']}/annotations/", json=swap)
-        with timing("rest re-track"):
-            child = client.call("POST", f"runs/{run['id']}/retrack/").json()
-            client.wait_for(f"runs/{child['id']}/", ignore_progress)
-    for feature in wanted("rest", [f"export {kind}" for kind in SUFFIXES]):
-        with timing(f"rest {feature}"):
-            if feature == "export video":
-                overlay = f"runs/{run['id']}/overlay/"
-                wait_until(
-                    lambda path=overlay: time.sleep(0.2) or client.call("POST", path).json()["status"] == "done", 7200
-                )
-            client.call("GET", f"runs/{run['id']}/{feature.replace(' ', '/')}/")
+def upload_by_rest(work, client):
+    with timing("rest upload"):
+        choices = {"dataset": "Again", "subject": "", "fps": None, "offsets_s": {}, "progress": ignore_progress}
+        sequence = client.upload(work / "walk", **choices)
+    with timing("rest proxies"):
+        client.wait_for(f"sequences/{sequence['id']}/", ignore_progress)
+
+
+def start_a_run(page, client, sequence, method):
+    page.goto(f"/sequences/{sequence}/")
+    page.locator("#new-run [name=method]").select_option(method)
+    if method == "torus":
+        page.get_by_text("Cameras, frames and seed").click()
+        for box in page.locator("[name=cameras]").all()[1:]:
+            box.uncheck()
+    with timing(f"browser {method}") as reading:
+        page.get_by_role("button", name="Start run").click()
+        path, stages = f"runs/{page.url.split('/')[4]}/", set()
+        while (run := client.call("GET", path).json())["status"] in ("queued", "running"):
+            if run["job"]["stage"] == "Tracking" and "Building the hull" in stages and method == "hms":
+                reading("rest hull")
+                stages.clear()
+            stages.add(run["job"]["stage"])
+            time.sleep(0.1)
+        reading(f"rest {method}", f"{run['mean_error_mm']:.0f} mm")
+        counter_at(page, 0)
+
+
+def train(work, page, client):
+    page.goto("/actions/")
+    page.get_by_label("Name").fill("stroll")
+    page.get_by_label("Motion files").set_input_files(work / "lesson.trc")
+    with timing("browser train") as reading:
+        with page.expect_navigation():
+            page.get_by_role("button", name="Train").click()
+        client.wait_for(f"actions/{client.call('GET', 'actions/').json()['results'][0]['id']}/", ignore_progress)
+        reading("rest train")
+        page.locator("[data-busy]").wait_for(state="detached")
+
+
+def retrack(page, client, run):
+    swap = {"key": "swap:1", "kind": "swap", "data": {"run": run["id"], "first": 30, "last": 35, "limbs": "arms"}}
+    client.call("POST", f"sequences/{run['sequence']}/annotations/", json=swap)
+    page.goto(run["page"])
+    counter_at(page, 0)
+    with timing("browser re-track") as reading:
+        with page.expect_response("**/retrack/") as child:
+            page.locator("#retrack").click()
+        child = child.value.json()
+        client.wait_for(f"runs/{child['id']}/", ignore_progress)
+        reading("rest re-track")
+        page.wait_for_url(f"**/{child['id']}/**")
+        counter_at(page, 0)
+
+
+def export(page, client, run, kind):
+    page.goto(f"{run['page']}report/")
+    if kind == "video":
+        with timing("browser overlay") as reading:
+            page.get_by_role("button", name="Make the overlay video").click()
+            while client.call("POST", f"runs/{run['id']}/overlay/").json()["status"] in ("queued", "running"):
+                time.sleep(0.2)
+            reading("rest overlay")
+            page.get_by_role("link", name="Overlay video").wait_for()
+    with timing(f"rest export {kind}"):
+        client.call("GET", f"runs/{run['id']}/export/{kind}/")
+    with timing(f"browser export {kind}"):
+        with page.expect_download() as download:
+            page.get_by_role("link", name=EXPORT_LINKS.get(kind, "Overlay video")).click()
+        download.value.path()
 
 
 def print_peaks(server):
+    peaks = []
     for line in subprocess.check_output(["pgrep", "-ag", str(server.processes[0].pid)], text=True).splitlines():
         peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc", line.split()[0], "status").read_text())[1]
-        print(f"Peak of {line.split('-m ')[-1]}: {int(peak) / 1024:.0f} MB", flush=True)
+        peaks.append(f"{line.split('posefold ')[-1].split()[0]} {int(peak) / 1024:.0f} MB")
+    print("  peaks so far:", ", ".join(peaks), flush=True)
 
 
-def on_a_server(work):
+def on_a_server(work, server, page):
+    page.set_default_timeout(HOURS_MS)
+    page.goto(server.command("adduser", "tester", "--team", "Lab").stdout.split()[-1])
+    for field in page.locator("[type=password]").all():
+        field.fill("a long phrase")
+    page.get_by_role("button").click()
+    upload_and_track(work, page)
+    client, run = Client(server.url, server.token), server.api("GET", "runs/").json()["results"][0]
+    steps = {
+        "pages": lambda: open_pages(page, run),
+        "re-track": lambda: retrack(page, client, run),
+        "train": lambda: train(work, page, client),
+        **{method: lambda method=method: start_a_run(page, client, run["sequence"], method) for method in METHODS},
+        **{f"export {kind}": lambda kind=kind: export(page, client, run, kind) for kind in SUFFIXES},
+        "upload": lambda: upload_by_rest(work, client),
+    }
+    for step in wanted("server", steps):
+        print_peaks(server)
+        steps[step]()
+    print_peaks(server)
+
+
+def main(work):
+    write_trc(work / "lesson.trc", make_full_hd(options.sequence, work / "walk", options.seconds))
+    by_command(work)
+    if not re.search("server|^$", options.only):
+        return
     server = Server(work / "data")
     server.log_in()
     server.start()
     try:
         with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=server.url)
-            page.set_default_timeout(HOURS_MS)
-            page.goto(server.command("adduser", "tester", "--team", "Lab").stdout.split()[-1])
-            for field in page.locator("[type=password]").all():
-                field.fill("a long phrase")
-            page.get_by_role("button").click()
-            run = by_browser(work, server, page)
-        print_peaks(server)
-        by_rest(work, Client(server.url, server.token), run)
-        print_peaks(server)
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            on_a_server(work, server, browser.new_page(base_url=server.url))
     finally:
         server.kill()
 
 
 if __name__ == "__main__":
-    os.environ["NO_PROXY"] = "127.0.0.1"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sequence", type=Path, help="A rendered walk, which is made into 1080p.")
+    parser.add_argument("seconds", type=int)
+    parser.add_argument("only", nargs="?", default="", help='A regular expression, as in "command auto|server hms$".')
+    options, os.environ["NO_PROXY"] = parser.parse_args(), "127.0.0.1"
     with tempfile.TemporaryDirectory() as scratch:
-        write_trc(Path(scratch, "lesson.trc"), make_full_hd(Path(sys.argv[1]), Path(scratch, "walk"), int(sys.argv[2])))
-        by_command(Path(scratch))
-        by_python(Path(scratch))
-        on_a_server(Path(scratch))
+        main(Path(scratch))

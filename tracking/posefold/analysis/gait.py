@@ -1,5 +1,6 @@
 """Strides of walking and jogging, and what they measure."""
 
+from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -44,16 +45,20 @@ def gait_of(motion: Motion, up: Array, actions: list[str] | None = None) -> dict
     even = motion.even()
     if actions is not None:
         actions = [actions[frame] for frame in np.searchsorted(motion.times, even.times).clip(0, len(actions) - 1)]
-    strides = [stride for side in SIDES for stride in _strides(even, up, side, actions)]
-    strides = [
-        s for s in strides if any(o.side != s.side and abs(o.strike - s.strike) < s.end - s.strike for o in strides)
-    ]
+    left, right = (_strides(even, up, side, actions) for side in SIDES)
+    strides = _paired(left, right) + _paired(right, left)
     angles = joint_angles(even, up) if strides else {}
     return {
         action: _summary([stride for stride in strides if stride.action == action], even, angles)
         for action, count in Counter(stride.action for stride in strides).most_common()
         if count >= 2
     }
+
+
+def _paired(own: list[_Stride], others: list[_Stride]) -> list[_Stride]:
+    """Those that start within a stride's time of one of the other foot's."""
+    strikes = [-np.inf, *(other.strike for other in others), np.inf]
+    return [s for s in own if strikes[bisect(strikes, 2 * s.strike - s.end)] < s.end]
 
 
 def _strides(motion: Motion, up: Array, side: str, actions: list[str] | None) -> list[_Stride]:
@@ -102,9 +107,8 @@ def _summary(strides: list[_Stride], motion: Motion, angles: dict[str, Array]) -
     curves = {}
     for name, values in angles.items():
         if own := by_side["right" if name.startswith("right") else "left"]:
-            cycles = [
-                np.interp(s.strike + CYCLE_PCT / 100 * (s.end - s.strike), np.arange(len(values)), values) for s in own
-            ]
+            strikes, ends = np.array([(s.strike, s.end) for s in own]).T[..., None]
+            cycles = np.interp(strikes + CYCLE_PCT / 100 * (ends - strikes), np.arange(len(values)), values)
             if np.isfinite(cycles).all():
                 curves[name] = {
                     "mean": np.mean(cycles, axis=0).round(1).tolist(),
