@@ -1,7 +1,9 @@
 """The Celery worker, with a thread that keeps its leases and recovers other workers' jobs."""
 
+import ctypes
 import logging
 import sqlite3
+import sys
 import threading
 import time
 import uuid
@@ -63,9 +65,15 @@ def _run_jobs() -> None:
     """Until the queue has nothing that this thread may take."""
     try:
         while claim.run_next_job(Priority.QUICK) or _run_a_long_job():
-            pass
+            _give_memory_back()
     finally:
         close_old_connections()
+
+
+def _give_memory_back() -> None:
+    """glibc keeps what each thread has freed, and the next job's threads are new ones."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _run_a_long_job() -> bool:
