@@ -49,8 +49,8 @@ PLAYING = """async () => {
 
 def looped(server, sequence, truth, times):
     folder = server.data / "sequences" / sequence
-    for video in [*folder.glob("input/videos/*"), *folder.glob("proxies/*")]:
-        once = video.rename(server.data / "once.mp4")
+    for video in [path for kind in ("input/videos", "input/masks", "proxies") for path in folder.glob(f"{kind}/*")]:
+        once = video.rename(server.data / f"once{video.suffix}")
         subprocess.run(
             ["ffmpeg", "-v", "error", "-stream_loop", str(times - 1), "-i", once, "-c", "copy", video], check=True
         )

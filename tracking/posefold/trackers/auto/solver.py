@@ -59,8 +59,11 @@ class Solver:
         """
         search, fit = self.search, self.fit
         sightings = [sighting.sided_like(search.pose) for sighting in evidence.sightings]
-        # If most cameras seem to have swapped the sides, it may be the body that has.
-        swapped = 2 * sum(a is not b for a, b in zip(sightings, evidence.sightings, strict=True)) > len(sightings)
+        # If half of the cameras seem to have swapped the sides, it may be the body that has. Limbs can also fit two
+        # cameras' outlines while they are swapped in only one.
+        swapped = 2 * sum(a is not b for a, b in zip(sightings, evidence.sightings, strict=True)) >= max(
+            len(sightings), 1
+        )
         evidence = replace(evidence, sightings=sightings)
         search.score, search.penalty = EvidenceScore(evidence, search.body), None
         predicted = search.pose if len(search.past) > 1 else None
