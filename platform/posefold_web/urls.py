@@ -70,6 +70,7 @@ urlpatterns = [
     path("sequences/<uuid:pk>/cameras/", rig_page.rig_page, name="rig"),
     path("sequences/<uuid:pk>/thumbnail.jpg", datasets.thumbnail, name="thumbnail"),
     path("sequences/<uuid:pk>/proxies/<int:camera>.mp4", datasets.proxy, name="proxy"),
+    path("sequences/<uuid:pk>/proxies/<int:camera>/<int:number>.mp4", datasets.clip, name="clip"),
     path("demo/", runs.first_result, name="demo"),
     path("runs/", runs.all_runs, name="runs"),
     path("runs/compare/", runs.compare, name="compare"),

@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 sys.path.append(str(Path(__file__).parents[1]))
 from full_hd import make_full_hd
 
-from pages import counter_at
+from pages import counter_at, seek
 from posefold.export.files import SUFFIXES
 from posefold.formats.trc import write_trc
 from posefold.progress import ignore_progress
@@ -80,6 +80,10 @@ def upload_and_track(work, page):
         page.get_by_role("button", name="Save").click()
         page.get_by_role("button", name="Start run").click()
         counter_at(page, 0)
+    with timing("browser seek, just afterwards"):
+        seek(page, int(page.locator("#scrub").get_attribute("max")) * 3 // 4)
+    if options.picture:
+        page.screenshot(path=options.picture)
 
 
 def open_pages(page, run):
@@ -116,7 +120,7 @@ def start_a_run(page, client, sequence, method):
                 reading("rest hull")
                 stages.clear()
             stages.add(run["job"]["stage"])
-            time.sleep(0.1)
+            time.sleep(max(0.1, options.seconds / 1000))
         reading(f"rest {method}", f"{run['mean_error_mm']:.0f} mm")
         counter_at(page, 0)
 
@@ -154,7 +158,7 @@ def export(page, client, run, kind):
         with timing("browser overlay") as reading:
             page.get_by_role("button", name="Make the overlay video").click()
             while client.call("POST", f"runs/{run['id']}/overlay/").json()["status"] in ("queued", "running"):
-                time.sleep(0.2)
+                time.sleep(max(0.1, options.seconds / 1000))
             reading("rest overlay")
             page.get_by_role("link", name="Overlay video").wait_for()
     with timing(f"rest export {kind}"):
@@ -181,6 +185,9 @@ def on_a_server(work, server, page):
     page.get_by_role("button").click()
     upload_and_track(work, page)
     client, run = Client(server.url, server.token), server.api("GET", "runs/").json()["results"][0]
+    page.goto("/team/")
+    with timing("the rest of the proxies"):
+        client.wait_for(f"sequences/{run['sequence']}/", ignore_progress)
     steps = {
         "pages": lambda: open_pages(page, run),
         "re-track": lambda: retrack(page, client, run),
@@ -216,6 +223,7 @@ if __name__ == "__main__":
     parser.add_argument("sequence", type=Path, help="A rendered walk, which is made into 1080p.")
     parser.add_argument("seconds", type=int)
     parser.add_argument("only", nargs="?", default="", help='A regular expression, as in "command auto|server hms$".')
+    parser.add_argument("--picture", help="A file for a screenshot of the first result.")
     options, os.environ["NO_PROXY"] = parser.parse_args(), "127.0.0.1"
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch))

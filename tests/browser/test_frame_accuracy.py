@@ -1,5 +1,7 @@
 """Picture, overlay and counter, on clips that say which frame they are and where the one tracked joint is."""
 
+import sqlite3
+from contextlib import closing
 from fractions import Fraction
 
 import av
@@ -64,9 +66,9 @@ def numbered_run(server, folder, cameras, *, variable_rate=False):
     (folder / "calibration.toml").write_text(calibration_toml(cameras))
     for camera in cameras:
         write_clip(folder / "videos" / f"{camera.name}.mp4", camera, joints[:, LEFT_WRIST], gaps_ms)
-    sequence = Client(server.url, server.token).upload(
-        folder, dataset="A", subject="", fps=None, offsets_s={}, progress=lambda *_: None
-    )
+    client = Client(server.url, server.token)
+    sequence = client.upload(folder, dataset="A", subject="", fps=None, offsets_s={}, progress=lambda *_: None)
+    client.wait_for(f"sequences/{sequence['id']}/", lambda *_: None)
     motion = Motion(joints, sequence["fps"]).timed((np.cumsum(gaps_ms) - gaps_ms[0]) / 1000)
     return import_motion(server, sequence["id"], motion, folder)["page"]
 
@@ -110,6 +112,37 @@ def test_picture_overlay_and_counter_agree_after_seeks_and_pauses(page, run_url,
         page.keyboard.press("Space")
         page.wait_for_function("() => play.textContent === 'Play'")
         assert_all_agree(page)
+
+
+def set_proxies(server, proxies, status):
+    """Of the latest sequence, as if a worker were still making them, or had."""
+    with closing(sqlite3.connect(server.data / "posefold.sqlite3")) as database, database:
+        pk, job, before = database.execute(
+            "SELECT id, job_id, proxies FROM datasets_sequence ORDER BY created DESC"
+        ).fetchone()
+        database.execute("UPDATE datasets_sequence SET proxies = ? WHERE id = ?", [proxies, pk])
+        database.execute("UPDATE jobs_job SET status = ?, progress = 0, due = '2999-01-01' WHERE id = ?", [status, job])
+    return before
+
+
+@pytest.mark.parametrize("web_codecs", [True, False])
+def test_clips_stand_in_until_the_proxies_are_made(page, server, run_url, web_codecs):
+    if not web_codecs:
+        page.add_init_script("delete window.VideoDecoder")
+    made, asked = set_proxies(server, None, "running"), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(run_url)
+    counter_at(page, 0)
+    for frame in (28, 29, 30, 31, FRAMES - 1, 100, 5):
+        jump(page, frame)
+        counter_at(page, frame)
+        assert_all_agree(page)
+    assert [url for url in asked if "/proxies/0.mp4" in url] == []
+    with page.expect_request("**/proxies/0.mp4*"):
+        set_proxies(server, made, "done")
+    jump(page, 150)
+    counter_at(page, 150)
+    assert_all_agree(page)
 
 
 def test_the_overlay_holds_through_real_distortion_and_roll(page, server, shared, tmp_path):

@@ -67,6 +67,7 @@ def objects(api, member, upload, draft, walk_files, work):
         "rig api-rig": [sequence["id"]],
         "api-run-export": [run, "csv"],
         "proxy api-sequence-layers": [sequence["id"], 0],
+        "clip": [sequence["id"], 0, 0],
         "draft api-sequence-uploads api-sequence-unpack api-sequence-pairing api-sequence-save": [unsaved],
         "api-upload-detail": [Upload.objects.get().pk],
         "api-subject-detail api-subject-forget-body": [dataset.sequences.get(pk=sequence["id"]).subject_id],

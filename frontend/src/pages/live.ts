@@ -1,9 +1,13 @@
-const POLL_MS = { usual: 1000, fast: 250 };
+const POLL_MS = { usual: 1000, fast: 250, slowest: 3000 };
+// Each look takes processor time from the job, so they are at least this share of the wait so far apart.
+const SHARE_OF_WAIT = 0.03;
 
 /** While a region shows a busy job, refresh it from the same address. */
 export async function keepLive(region: HTMLElement): Promise<void> {
   while (region.querySelector("[data-busy]")) {
-    await new Promise((resolve) => setTimeout(resolve, region.dataset.live === "fast" ? POLL_MS.fast : POLL_MS.usual));
+    const least = region.dataset.live === "fast" ? POLL_MS.fast : POLL_MS.usual;
+    const pause = Math.min(Math.max(least, SHARE_OF_WAIT * performance.now()), POLL_MS.slowest);
+    await new Promise((resolve) => setTimeout(resolve, pause));
     // A reload would lose what is being typed in a dialog.
     if (!document.hidden && !document.querySelector("dialog[open]")) await refresh(region);
   }

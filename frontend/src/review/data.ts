@@ -27,6 +27,8 @@ export interface ReviewData {
   isDepth: boolean;
   fps: number;
   frameCount: number;
+  /** Null once the proxies are made. Until then the server makes clips of this length as they are asked for. */
+  clipFrames: number | null;
   up: Triple;
   joints: string[];
   bones: [number, number][];

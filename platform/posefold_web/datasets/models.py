@@ -191,6 +191,10 @@ class Sequence(Binnable):
     def layers_file(self, chunk: int) -> Path:
         return self.hull_cache / f"layers-{__version__}-{self.rig_version}" / f"{chunk}.json"
 
+    @property
+    def clip_folder(self) -> Path:
+        return self.hull_cache / f"clips-{__version__}-{self.rig_version}"
+
     def proxy_file(self, camera: int) -> Path:
         return self.folder / "proxies" / f"{camera}.mp4"
 

@@ -16,6 +16,7 @@ from posefold.formats.layout import KINDS
 from posefold_web.datasets import pairing, receiving
 from posefold_web.datasets.api import SequenceFilter
 from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject
+from posefold_web.datasets.proxies import clip_file
 from posefold_web.errors import explain
 from posefold_web.media import serve_file
 from posefold_web.teams.access import TeamRequest, needs
@@ -94,6 +95,14 @@ def library(request: TeamRequest) -> HttpResponse:
 @require_safe
 def proxy(request: TeamRequest, pk: UUID, camera: int) -> HttpResponseBase:
     return serve_file(request, get_object_or_404(Sequence.of(request.team), pk=pk).proxy_file(camera), "video/mp4")
+
+
+@require_safe
+def clip(request: TeamRequest, pk: UUID, camera: int, number: int) -> HttpResponseBase:
+    sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+    if not (sequence.saved and (path := clip_file(sequence, camera, number))):
+        raise Http404
+    return serve_file(request, path, "video/mp4")
 
 
 @require_safe

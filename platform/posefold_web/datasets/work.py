@@ -1,5 +1,7 @@
 """The workers' job that prepares a sequence for the browser."""
 
+import os
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -8,11 +10,14 @@ from posefold.export.proxy import shown_views, write_proxy
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.progress import Progress
-from posefold.rig.orientation import up_direction
 from posefold.threads import in_threads
 from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.proxies import described
 from posefold_web.errors import explain
 from posefold_web.jobs.claim import Claim
+
+# A run that is under way goes first: its page can show clips meanwhile.
+_NICENESS = 12
 
 
 def make_proxies(claim: Claim) -> None:
@@ -23,29 +28,21 @@ def make_proxies(claim: Claim) -> None:
     tasks = [partial(_write, claim.scratch / str(index), *each, opened.fps) for index, each in enumerate(shown)]
     written = in_threads(tasks, len(shown) * opened.frame_count, claim.report)
     sequence.warnings += [explain(error) for _, error in written if error]
-    cameras = [
-        {
-            "name": camera.name,
-            "size": camera.known_size,
-            "matrix": camera.matrix.tolist(),
-            "rotation": camera.rotation.tolist(),
-            "translation": camera.translation.tolist(),
-        }
-        for _, camera in shown
-    ]
     with claim.finishing():
         if Sequence.objects.select_for_update().get(pk=sequence.pk).rig_version != sequence.rig_version:
             return  # a later job has the cameras as they are now
         sequence.proxy_file(0).parent.mkdir(exist_ok=True)
         for made in claim.scratch.iterdir():
             made.replace(sequence.proxy_file(int(made.name)))
-        sequence.proxies = {"up": up_direction(opened.cameras + opened.unused_cameras).tolist(), "cameras": cameras}
+        sequence.proxies = described(opened)
         sequence.proxies["frame_count"] = max(count for count, _ in written)  # a header's count is only a promise
         sequence.save(update_fields=["proxies", "warnings"])
 
 
 def _write(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress) -> tuple[int, InputError | None]:
     """How many frames it has, and why it broke off, if it did."""
+    if sys.platform == "linux":  # where each thread has a priority of its own
+        os.nice(max(_NICENESS - os.nice(0), 0))
     written = 0
 
     def count(done: int, total: int) -> None:

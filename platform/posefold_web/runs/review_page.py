@@ -7,6 +7,7 @@ from django.urls import reverse
 from posefold.body.skeleton import BONE_ENDS, JOINTS
 from posefold.formats.trajectory import FIGURE_SHAPE
 from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.proxies import CLIP_FRAMES
 from posefold_web.runs.listing import variant_of
 from posefold_web.runs.models import Run
 from posefold_web.teams.models import Membership
@@ -27,17 +28,18 @@ def file_address(run: Run, name: str) -> str:
     return reverse("api-run-file", args=[run.pk, name]) + f"?scoring={run.scorings}"
 
 
-def proxy_cameras_of(sequence: Sequence) -> list[dict[str, Any]]:
+def proxy_cameras_of(sequence: Sequence, proxies: dict[str, Any] | None) -> list[dict[str, Any]]:
     return [
         {**camera, "video": reverse("proxy", args=[sequence.pk, index]) + f"?version={sequence.rig_version}"}
-        for index, camera in enumerate((sequence.proxies or {}).get("cameras", []))
+        for index, camera in enumerate((proxies or {}).get("cameras", []))
     ]
 
 
-def review_data(runs: list[Run], membership: Membership) -> dict[str, Any]:
-    """The first run is the one under review."""
+def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] | None) -> dict[str, Any]:
+    """The first run is the one under review. With proxies that are `coming`, the page begins with clips."""
     run, sequence = runs[0], runs[0].sequence
-    cameras = proxy_cameras_of(sequence)
+    proxies = coming or sequence.proxies
+    cameras = proxy_cameras_of(sequence, proxies)
     data = {
         "sequence": str(sequence.pk),
         "user": membership.user.username,
@@ -45,7 +47,8 @@ def review_data(runs: list[Run], membership: Membership) -> dict[str, Any]:
         "fps": sequence.fps,
         "frameCount": sequence.shown_frames,
         "isDepth": sequence.is_depth,
-        "up": (sequence.proxies or {}).get("up", [0, 0, 1]),
+        "clipFrames": coming and CLIP_FRAMES,
+        "up": (proxies or {}).get("up", [0, 0, 1]),
         "joints": JOINTS,
         "bones": BONE_ENDS.tolist(),
         "cameras": cameras,

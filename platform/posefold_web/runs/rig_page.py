@@ -15,7 +15,10 @@ def rig_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
     if len(sequence.camera_names) < 2:
         raise Http404
-    rig, proxies = sequence.rig or {}, {camera["name"]: camera for camera in proxy_cameras_of(sequence)}
+    rig, proxies = (
+        sequence.rig or {},
+        {camera["name"]: camera for camera in proxy_cameras_of(sequence, sequence.proxies)},
+    )
     rows = [
         {
             "name": name,

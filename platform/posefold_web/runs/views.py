@@ -12,6 +12,7 @@ from posefold.errors import InputError
 from posefold.trackers.method import installed_methods
 from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Dataset, Sequence
+from posefold_web.datasets.proxies import coming_proxies
 from posefold_web.datasets.views import names_to_offer
 from posefold_web.errors import explain
 from posefold_web.jobs.models import UNFINISHED, Job, Status
@@ -75,7 +76,10 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     """Each `with` in the address is another run of the sequence to show beside it."""
     run = get_object_or_404(Run.of(request.team), pk=pk)
     scoring = Job.objects.filter(kind="score", subject=run.pk).order_by("pk").last()
-    waiting = [job for job in (run.current_job, run.sequence.job, scoring) if job and job.unfinished]
+    coming = coming_proxies(run.sequence) if run.files else None
+    waiting = [
+        job for job in (run.current_job, None if coming else run.sequence.job, scoring) if job and job.unfinished
+    ]
     context: dict[str, Any] = {"run": run, "settings": listing.settings_of(run)}
     if waiting or not is_reviewable(run):
         failed = scoring if run.files else run.job
@@ -92,7 +96,7 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     context |= {
         "runs": runs,
         "others": others.exclude(pk__in=order).defer("record")[:50] if len(runs) < MOST_RUNS else [],
-        "review": review_data(runs, request.membership),
+        "review": review_data(runs, request.membership, coming),
         "gaits": gait_sections(run),
     }
     return render(request, "runs/torus.html" if run.is_torus else "runs/review.html", context)

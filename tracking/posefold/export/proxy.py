@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -32,11 +33,19 @@ def shown_views(sequence: Sequence) -> list[tuple[View, Camera]]:
     return [(replace(view, video=None), camera), *views] if view.depth and view.video else views
 
 
-def write_proxy(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress = ignore_progress) -> None:
-    """One frame for each of the sequence's, however unevenly those were taken."""
+def write_proxy(
+    path: Path,
+    view: View,
+    pinhole: Camera,
+    fps: float,
+    progress: Progress = ignore_progress,
+    frames: range | None = None,
+) -> None:
+    """One frame for each of the sequence's, however unevenly those were taken; or for each of `frames`."""
+    start, count = (frames.start, len(frames)) if frames else (0, None)
 
     def pictures() -> Iterator[Array]:
-        for index, picture in enumerate(upright_pictures(view, pinhole)):
+        for index, picture in enumerate(islice(upright_pictures(view, pinhole, start), count)):
             progress(index + 1, view.footage.frame_count)
             yield picture
 

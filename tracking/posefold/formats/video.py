@@ -96,12 +96,13 @@ class Video:
     def _pictures(self, frames: Iterable[av.VideoFrame], size: Size, grey: bool) -> Iterator[Array]:
         width, height = size[::-1] if self.quarter_turns % 2 else size
         reformatter = VideoReformatter()  # shared, or each frame would set up its own scaler
+        # FFmpeg's aligned buffers fragment glibc's heap by hundreds of megabytes, so they are reused or let go at once.
+        spare = lru_cache(4)(av.VideoFrame)
         for frame in frames:
             while frame.format.name in _PLANAR_BYTES and frame.width >= 2 * width and frame.height >= 2 * height:
-                frame = _halved(frame)
-            converted = reformatter.reformat(frame, width, height, "gray" if grey else "bgr24", threads=1)
-            picture = converted.to_ndarray()
-            yield picture if self.quarter_turns == 0 else cv2.rotate(picture, _ANTICLOCKWISE[self.quarter_turns])
+                frame = _halved(frame, spare(frame.width // 2, frame.height // 2, frame.format.name))
+            picture = reformatter.reformat(frame, width, height, "gray" if grey else "bgr24", threads=1).to_ndarray()
+            yield cv2.rotate(picture, _ANTICLOCKWISE[self.quarter_turns]) if self.quarter_turns else picture.copy()
 
 
 def _is_tagged_mirrored(frame: av.VideoFrame) -> bool:
@@ -109,9 +110,8 @@ def _is_tagged_mirrored(frame: av.VideoFrame) -> bool:
     return bool(tag and np.linalg.det(np.frombuffer(bytes(tag), np.int32).reshape(3, 3)[:2, :2]) < 0)
 
 
-def _halved(frame: av.VideoFrame) -> av.VideoFrame:
+def _halved(frame: av.VideoFrame, half: av.VideoFrame) -> av.VideoFrame:
     """In a third of the time that FFmpeg's scaler takes."""
-    half = av.VideoFrame(frame.width // 2, frame.height // 2, frame.format.name)
     half.colorspace, half.color_range = frame.colorspace, frame.color_range
     for planes in zip(frame.planes, half.planes, strict=True):
         large, small = map(_pixels_of, planes)

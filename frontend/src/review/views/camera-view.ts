@@ -1,7 +1,8 @@
 import { Vector2 } from "three";
 import { make } from "../../dom";
 import { boneColour, type CameraData, jointColour, type Point, type ReviewData } from "../data";
-import { type Frames, openFrames, type Picture } from "./frames";
+import { openCamera } from "./clips";
+import type { Frames, Picture } from "./frames";
 import { Pinhole } from "./pinhole";
 
 const MOST_ZOOM = 16;
@@ -37,7 +38,7 @@ export class CameraView {
   ) {
     this.pinhole = new Pinhole(camera);
     this.centre = this.middle();
-    this.frames = openFrames(camera.video, data.fps).catch(() => null);
+    this.frames = openCamera(camera.video, data).catch(() => null);
     this.element = make(
       "figure",
       { className: "view" },

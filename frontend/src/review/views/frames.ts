@@ -4,7 +4,10 @@ import { download } from "../data";
 /** Whoever is given one closes it. */
 export type Picture = VideoFrame | ImageBitmap;
 
-/** A proxy video, addressed by frame. One call must finish before the next. Past its end there is no picture. */
+/**
+ * A proxy video, addressed by frame. One call must finish before the next. Past its ends there is no picture, and
+ * asking for frame -1 lets go of its decoder.
+ */
 export type Frames = (frame: number) => Promise<Picture | null>;
 
 // Proxies have a key frame this often, so a longer step forward is quicker as a seek.
@@ -22,7 +25,7 @@ export async function openFrames(url: string, fps: number): Promise<Frames> {
   const video = Object.assign(document.createElement("video"), { src: url, muted: true, preload: "auto" });
   await nextEvent(video, "loadeddata");
   return async (frame) => {
-    if (timeOf(frame, fps) > video.duration) return null;
+    if (frame < 0 || timeOf(frame, fps) > video.duration) return null;
     video.currentTime = timeOf(frame, fps);
     await nextEvent(video, "seeked");
     return createImageBitmap(video);
