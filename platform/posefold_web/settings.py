@@ -1,3 +1,5 @@
+import sqlite3
+from functools import partial
 from pathlib import Path
 
 import environ
@@ -109,10 +111,15 @@ SPECTACULAR_SETTINGS = {
 
 _OWN_BROKER = env.str("POSEFOLD_BROKER_URL", default="")
 BROKER_FILE = None if _OWN_BROKER else DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = _OWN_BROKER or f"sqla+sqlite:///{BROKER_FILE}"
-# A request must not hang on a broker that is down; the job is in the database all the same.
-_IMPATIENT = {"max_retries": 1, "socket_connect_timeout": 2, "socket_timeout": 5}
-CELERY_BROKER_TRANSPORT_OPTIONS = _IMPATIENT if _OWN_BROKER else {}
+if BROKER_FILE:
+    # The file is not named in the address, where a ? or a % in its path would be misread.
+    CELERY_BROKER_URL = "sqla+sqlite:///broker"
+    _BROKER_OPTIONS: dict[str, object] = {"creator": partial(sqlite3.connect, BROKER_FILE, check_same_thread=False)}
+else:
+    # A request must not hang on a broker that is down; the job is in the database all the same.
+    CELERY_BROKER_URL = _OWN_BROKER
+    _BROKER_OPTIONS = {"max_retries": 1, "socket_connect_timeout": 2, "socket_timeout": 5}
+CELERY_BROKER_TRANSPORT_OPTIONS = _BROKER_OPTIONS
 # On Celery's usual queue, a worker would take and discard the tasks of any other program that shares the broker.
 CELERY_TASK_DEFAULT_QUEUE = "posefold"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

@@ -9,7 +9,7 @@ from servers import Server
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """A real `posefold serve`, with its Celery worker."""
-    server = Server(tmp_path_factory.mktemp("data"))
+    server = Server(tmp_path_factory.mktemp("data") / "any name? %41")
     server.start()
     server.link = next(line.strip() for line in server.processes[0].stdout if "/join/" in line)
     yield server

@@ -1,6 +1,8 @@
 import json
+import warnings
 from contextlib import suppress
 
+import c3d
 import numpy as np
 import pytest
 
@@ -70,3 +72,12 @@ def test_a_damaged_c3d_gives_only_clear_errors(tmp_path, truth):
         spoiled[: rng.integers(len(whole)) if rng.random() < 0.2 else None].tofile(path)
         with suppress(InputError):
             assert read_motion(path).joints.shape[1:] == (15, 3)
+
+
+def test_a_c3d_file_may_start_past_its_headers_16_bits(tmp_path):
+    write_points(tmp_path / "late.c3d", {"a": np.arange(1.0, 31).reshape(10, 3)}, 100, 70_000)
+    points, _, first_frame = read_points(tmp_path / "late.c3d")
+    with (tmp_path / "late.c3d").open("rb") as file, warnings.catch_warnings(action="ignore"):
+        stated = c3d.Reader(file).get("TRIAL:ACTUAL_START_FIELD").uint32_value  # the library's writer is one out
+    assert first_frame + 1 == stated > 2**16
+    assert points["a"].ravel().tolist() == list(range(1, 31))
