@@ -38,8 +38,13 @@ def edit(sequence: Sequence, author: Any, *, key: str, kind: str, data: Any, bas
     if kind == "comment" and data:
         first = sequence.revisions.filter(key=key, data__isnull=False).first()
         data = data | {"by": first.data.get("by", "") if first and first.data else author.username}
+    return supersede(sequence, key, kind=kind, data=data, edit=mark, author=author)
+
+
+def supersede(sequence: Sequence, key: str, **fields: Any) -> Revision:
+    """Within a transaction that has locked the sequence."""
     sequence.revisions.filter(key=key, is_latest=True).update(is_latest=False)
-    return sequence.revisions.create(key=key, kind=kind, data=data, edit=mark, author=author)
+    return sequence.revisions.create(key=key, **fields)
 
 
 def _lock(sequence: Sequence) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from posefold.formats import sequence as files
 from posefold.formats.timing import nearest_frames
+from posefold_web.annotations.editing import supersede
 from posefold_web.annotations.kinds import pin_key
 from posefold_web.annotations.models import Revision
 from posefold_web.datasets.models import Sequence
@@ -20,8 +21,7 @@ def keep_on_their_pictures(sequence: Sequence, before: files.Sequence, after: fi
     removed = {key: (each, None) for key, each in old.items() if key not in new}
     for key, (source, data) in (removed | new).items():
         if key not in old or old[key].data != data:
-            sequence.revisions.filter(key=key, is_latest=True).update(is_latest=False)
-            sequence.revisions.create(key=key, kind=source.kind, data=data, author_id=source.author_id)
+            supersede(sequence, key, kind=source.kind, data=data, author_id=source.author_id)
 
 
 def _moved(data: dict[str, Any], before: files.Sequence, after: files.Sequence) -> dict[str, Any] | None:

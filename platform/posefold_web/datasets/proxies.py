@@ -52,16 +52,18 @@ def coming_proxies(sequence: Sequence) -> dict[str, Any] | None:
 
 def clip_file(sequence: Sequence, camera: int, clip: int) -> Path | None:
     """It is made when it is first asked for, in a fraction of a second. None if there is no such clip."""
-    opened, path = _opened(sequence, sequence.rig_version), sequence.clip_folder / f"{camera}-{clip}.mp4"
+    path = sequence.clip_folder / f"{camera}-{clip}.mp4"
+    if path.is_file():
+        return path
+    opened = _opened(sequence, sequence.rig_version)
     shown, frames = shown_views(opened), range(clip * CLIP_FRAMES, (clip + 1) * CLIP_FRAMES)
     if camera >= len(shown) or frames.start >= opened.frame_count:
         return None
-    if not path.is_file():
-        check_space()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=sequence.folder) as scratch:
-            write_proxy(Path(scratch, path.name), *shown[camera], opened.fps, frames=frames)
-            Path(scratch, path.name).replace(path)
+    check_space()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=sequence.folder) as scratch:
+        write_proxy(Path(scratch, path.name), *shown[camera], opened.fps, frames=frames)
+        Path(scratch, path.name).replace(path)
     return path
 
 
