@@ -26,7 +26,7 @@ for (const bundled of ["three", "mediabunny", "uplot", "tus-js-client"]) {
 }
 
 // The pose networks come from Google's npm package. Its packed assets are the detector's file, whole.
-const [pose, models] = ["node_modules/@mediapipe/pose", "../tracking/posefold/observe/models"];
+const [pose, models] = ["node_modules/@mediapipe/pose", "../tracking/posefold/perception/keypoints/models"];
 await mkdir(models, { recursive: true });
 await copyFile(`${pose}/pose_solution_packed_assets.data`, `${models}/pose_detection.tflite`);
 await copyFile(`${pose}/pose_landmark_full.tflite`, `${models}/pose_landmark_full.tflite`);

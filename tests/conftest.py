@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from posefold.demo.scene import render_demo, render_depth_demo
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

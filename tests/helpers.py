@@ -7,10 +7,10 @@ from scipy.spatial.transform import Rotation
 from posefold.body.drawing import Canvas
 from posefold.demo.motion import demo_body
 from posefold.demo.scene import demo_cameras
-from posefold.formats.footage import open_footage
-from posefold.formats.h264 import write_video
-from posefold.observe.hull import ConeMaker, build_hull
-from posefold.observe.silhouette import silhouette_from_mask
+from posefold.formats.video.footage import open_footage
+from posefold.formats.video.h264 import write_video
+from posefold.perception.hull.cones import ConeMaker, build_hull
+from posefold.perception.segmentation.silhouette import silhouette_from_mask
 
 rngs = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 CANVASES = [Canvas(camera) for camera in demo_cameras()]

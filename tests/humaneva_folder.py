@@ -3,10 +3,10 @@
 import numpy as np
 
 from helpers import pictures_of
-from posefold.formats.c3d_file import write_points
-from posefold.formats.h264 import write_video
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.c3d_file import write_points
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
+from posefold.formats.video.h264 import write_video
 from posefold.geometry.rotations import normalised
 
 EARLY_FRAMES = {"C1": 3, "C2": 0, "C3": 5, "BW1": 1}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.trc import write_trc
 from servers import wait_until
 
 

@@ -4,10 +4,10 @@ from scipy.signal import savgol_filter
 
 from posefold.analysis.evaluation import evaluate
 from posefold.analysis.smoothing import smoothed
+from posefold.data.motion import Motion
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import Label
-from posefold.formats.motion import Motion
-from posefold.formats.track import Track
 from posefold.geometry.rotations import rotation_about
 
 

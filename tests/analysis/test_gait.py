@@ -11,9 +11,9 @@ from posefold.analysis.evaluation import evaluate
 from posefold.analysis.gait import gait_of
 from posefold.body.heading import Z_UP
 from posefold.body.proportions import poses_from
+from posefold.data.motion import Motion
 from posefold.demo.motion import demo_body, round_a_circle
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.manifolds.action import load_action
 
 WALK = load_action("walk")

@@ -22,7 +22,7 @@ from full_hd import make_full_hd
 
 from pages import counter_at, seek
 from posefold.export.files import SUFFIXES
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.trc import write_trc
 from posefold.progress import ignore_progress
 from posefold_web.client import Client
 from servers import POSEFOLD, Server

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from posefold.data.motion import Motion
 from posefold.formats.calibration.toml import calibration_toml
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.trc import write_trc
 from posefold.formats.sequence import open_sequence
-from posefold.formats.trc import write_trc
 
 FPS, SIZE = 30, (1920, 1080)
 

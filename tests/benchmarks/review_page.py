@@ -18,10 +18,10 @@ from playwright.sync_api import sync_playwright
 sys.path.append(str(Path(__file__).parents[1]))
 from pages import counter_at, import_motion, submit
 from posefold.body.skeleton import JOINTS, LEFT_ELBOW, LEFT_WRIST
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.data.motion import Motion
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.trc import write_trc
 from posefold.formats.sequence import open_sequence
-from posefold.formats.trc import write_trc
 from servers import Server
 
 ARM, LOST_FRAMES = [LEFT_ELBOW, LEFT_WRIST], 45

@@ -14,10 +14,10 @@ import numpy as np
 
 from posefold.analysis.evaluation import evaluate
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.h264 import write_video
 from posefold.formats.layout import find_reference
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
+from posefold.formats.video.h264 import write_video
 from posefold.geometry.rotations import rotation_about
 from posefold.trackers.method import make_method
 from posefold.trackers.run import track

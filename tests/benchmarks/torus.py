@@ -12,11 +12,11 @@ import numpy as np
 
 from posefold.analysis.evaluation import evaluate
 from posefold.api import track
+from posefold.data.motion import Motion
 from posefold.formats.layout import find_reference
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.trc import write_trc
 from posefold.formats.sequence import open_sequence
-from posefold.formats.trc import write_trc
 from posefold.manifolds import torus_training
 from posefold.manifolds.action import load_action
 from posefold.manifolds.training import train

@@ -11,9 +11,9 @@ import pytest
 
 from pages import counter_at, import_motion
 from posefold.body.skeleton import LEFT_WRIST
+from posefold.data.motion import Motion
 from posefold.demo.scene import demo_cameras
 from posefold.formats.calibration import calibration_toml, read_calibration
-from posefold.formats.motion import Motion
 from posefold.geometry.camera import nearest_point
 from posefold_web.client import Client
 

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from pages import counter_at, import_motion, on_canvas, run_file, seek, submit
 from posefold.body.skeleton import JOINTS, LEFT_ELBOW, LEFT_WRIST
+from posefold.data.motion import Motion
 from posefold.export.proxy import proxy_cameras
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
 
 LOST, ARM = slice(20, 56), [LEFT_ELBOW, LEFT_WRIST]

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from posefold import api
+from posefold.data.track import Track
 from posefold.demo.scene import render_demo
-from posefold.formats.track import Track
 from servers import wait_until
 
 

@@ -13,7 +13,7 @@ from posefold.body.skeleton import JOINTS, LEFT_WRIST
 from posefold.cli.export import export
 from posefold.errors import InputError
 from posefold.export.proxy import proxy_cameras
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
 from posefold.geometry.rotations import rotation_about
 

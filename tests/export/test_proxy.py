@@ -6,8 +6,8 @@ import numpy as np
 from helpers import pictures_of
 from posefold.demo.scene import demo_cameras
 from posefold.export.proxy import proxy_cameras, write_proxy
-from posefold.formats.footage import open_footage
 from posefold.formats.sequence import Sequence
+from posefold.formats.video.footage import open_footage
 from posefold.formats.view import View
 
 

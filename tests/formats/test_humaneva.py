@@ -6,7 +6,7 @@ from humaneva_folder import lay_out
 from posefold import api
 from posefold.body.skeleton import HEAD, LEFT_HIP, THORAX
 from posefold.errors import InputError
-from posefold.formats.motion_files import read_reference
+from posefold.formats.motion.files import read_reference
 from posefold.formats.sequence import open_sequence
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from posefold.body.skeleton import JOINTS
 from posefold.errors import InputError
-from posefold.formats.c3d_file import read_points, write_points
-from posefold.formats.markers import joints_from_markers, plain
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.c3d_file import read_points, write_points
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.markers import joints_from_markers, plain
 from posefold.inspection import inspect
 
 UNSUPPORTED = {"c3d-processor-types": "markers.toml", "trc-opensim": "left_knee"}

@@ -7,10 +7,10 @@ from hypothesis import given
 
 from helpers import damaged, rngs
 from posefold.body.skeleton import JOINTS, LEFT_ANKLE, LEFT_HIP, LEFT_KNEE, THORAX, bone_vectors
+from posefold.data.motion import Motion
 from posefold.errors import InputError
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion, read_start_pose
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.files import read_motion, read_start_pose
+from posefold.formats.motion.trc import write_trc
 
 
 def chain(*links):

@@ -9,8 +9,8 @@ import pytest
 from helpers import pictures_of, rewrite_video
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.footage import open_footage
 from posefold.formats.sequence import open_sequence
+from posefold.formats.video.footage import open_footage
 from posefold.geometry.camera import Camera
 
 

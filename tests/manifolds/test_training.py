@@ -11,11 +11,11 @@ from posefold.body.skeleton import (
     RIGHT_WRIST,
     Bone,
 )
+from posefold.data.motion import Motion
 from posefold.demo.motion import demo_body, round_a_circle
 from posefold.errors import InputError
 from posefold.formats.labels import Label
-from posefold.formats.motion import Motion
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.trc import write_trc
 from posefold.manifolds.action import PLACES, load_action
 from posefold.manifolds.built_in import learn_built_in
 from posefold.manifolds.training import train

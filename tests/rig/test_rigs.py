@@ -9,7 +9,7 @@ import pytest
 from helpers import mean_error, pictures_of, rewrite_video
 from posefold import api
 from posefold.errors import InputError
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
 from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig

@@ -14,7 +14,7 @@ from posefold.api import InputError, Track, evaluate, track
 from posefold.body.skeleton import HEAD, LEFT_HIP, MIRROR_JOINT, bone_vectors
 from posefold.demo.scene import demo_cameras, render_demo
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import rotation_about
 

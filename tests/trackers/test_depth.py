@@ -7,7 +7,7 @@ import pytest
 from helpers import mean_error
 from posefold import api
 from posefold.errors import InputError
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.manifolds.training import train
 
 

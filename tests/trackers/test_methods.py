@@ -7,10 +7,10 @@ from posefold.analysis.evaluation import evaluate
 from posefold.demo.scene import render_demo
 from posefold.errors import InputError
 from posefold.formats.labels import labels_beside
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
 from posefold.manifolds.action import load_action
-from posefold.observe.hull_store import HullStore
+from posefold.perception.hull.store import HullStore
 from posefold.trackers.method import installed_methods, make_method
 from posefold.trackers.run import track
 

@@ -6,11 +6,11 @@ import pytest
 from helpers import mean_error, rewrite_video
 from posefold import api
 from posefold.body.skeleton import JOINTS, LEFT_ANKLE, LEFT_KNEE, PELVIS, RIGHT_ANKLE, RIGHT_KNEE, RIGHT_WRIST
+from posefold.data.corrections import BlindSpot, Pin, Pointer, Swap
 from posefold.demo.scene import demo_cameras
 from posefold.errors import InputError
-from posefold.formats.corrections import BlindSpot, Pin, Pointer, Swap
-from posefold.formats.footage import open_footage
 from posefold.formats.sequence import open_sequence
+from posefold.formats.video.footage import open_footage
 from posefold.manifolds.action import load_action
 from posefold.trackers.retrack import retrack
 

@@ -6,13 +6,13 @@ import pytest
 
 from helpers import mean_error, pictures_of, rewrite_video
 from posefold.analysis.evaluation import evaluate
+from posefold.data.motion import Motion
 from posefold.errors import InputError
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.trc import write_trc
 from posefold.formats.sequence import open_sequence
-from posefold.formats.trc import write_trc
 from posefold.manifolds.action import load_action
-from posefold.observe.hull_store import HullStore
+from posefold.perception.hull.store import HullStore
 from posefold.trackers.method import make_method
 from posefold.trackers.run import track
 

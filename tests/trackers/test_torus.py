@@ -8,22 +8,22 @@ from hypothesis import given
 
 from helpers import masks_of, rewrite_video, rngs
 from posefold import api
-from posefold.analysis.stretches import stretches
 from posefold.analysis.strides import strides_by_action
 from posefold.body.heading import view_angles
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import bone_lengths
+from posefold.data.motion import Motion
+from posefold.data.stretches import stretches
+from posefold.data.track import Track
 from posefold.demo.motion import demo_body, round_a_circle
 from posefold.demo.scene import demo_cameras, render_demo
 from posefold.errors import InputError
-from posefold.formats.h264 import write_video
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
-from posefold.formats.track import Track
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.trc import write_trc
+from posefold.formats.video.h264 import write_video
 from posefold.manifolds.action import load_action
 from posefold.manifolds.training import train
-from posefold.observe.figure import Figure
+from posefold.perception.segmentation.figure import Figure
 from posefold.trackers.torus.travel import slope
 
 WALK_S = load_action("walk").seconds

@@ -8,8 +8,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from posefold import __version__
-from posefold.formats.motion import Motion
-from posefold.formats.trc import write_trc
+from posefold.data.motion import Motion
+from posefold.formats.motion.trc import write_trc
 from posefold_web.datasets.models import Sequence, Subject
 from posefold_web.jobs.models import Job
 from posefold_web.runs.models import Run

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from humaneva_folder import lay_out
-from posefold.formats.footage import open_footage
-from posefold.formats.h264 import write_video
 from posefold.formats.humaneva import Take
+from posefold.formats.video.footage import open_footage
+from posefold.formats.video.h264 import write_video
 from posefold.rig.check import check_rig
 from posefold_web.datasets.models import Sequence
 from posefold_web.runs.models import Run

@@ -1,9 +1,9 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
-from posefold.formats.trc import write_trc
+from posefold.data.motion import Motion
+from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.trc import write_trc
 from posefold_web.jobs.models import Job
 from posefold_web.runs.demo import load_demo
 from posefold_web.runs.models import Run

@@ -11,12 +11,12 @@ from posefold.body.skeleton import JOINTS, LEFT_HIP, RIGHT_HIP
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_files, read_with_unit
 from posefold.formats.folders import visible_entries, visible_files
-from posefold.formats.footage import open_footage
 from posefold.formats.humaneva import Take
 from posefold.formats.layout import KINDS, entries_named
-from posefold.formats.motion_files import MOTION_SUFFIXES, read_motion
+from posefold.formats.motion.files import MOTION_SUFFIXES, read_motion
 from posefold.formats.openpose import KeypointFiles, holds_keypoints
 from posefold.formats.sequence import Sequence, open_sequence
+from posefold.formats.video.footage import open_footage
 from posefold.geometry.camera import Camera
 from posefold.progress import Progress, ignore_progress
 from posefold.rig.plan import plan_svg

@@ -10,8 +10,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 
 from posefold.formats.labels import OTHER_ACTION
-from posefold.formats.markers import MAPPING_FILE
-from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.formats.motion.files import MOTION_SUFFIXES
+from posefold.formats.motion.markers import MAPPING_FILE
 from posefold.manifolds.action import ACTION_NAME, built_in_actions
 from posefold_web.actions.models import TrainedAction
 from posefold_web.jobs.api import JobSerializer

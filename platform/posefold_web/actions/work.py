@@ -4,7 +4,7 @@ from typing import cast
 
 from posefold.formats.folders import visible_entries
 from posefold.formats.labels import read_labels
-from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.formats.motion.files import MOTION_SUFFIXES
 from posefold.manifolds.training import Kind, train
 from posefold_web.actions.models import TrainedAction
 from posefold_web.jobs.claim import Claim

@@ -4,7 +4,7 @@ from statistics import median_low
 from typing import Any
 
 from posefold.formats import sequence as files
-from posefold.formats.timing import nearest_frames
+from posefold.formats.video.timing import nearest_frames
 from posefold_web.annotations.editing import supersede
 from posefold_web.annotations.kinds import pin_key
 from posefold_web.annotations.models import Revision

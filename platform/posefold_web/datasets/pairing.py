@@ -5,10 +5,7 @@ from pathlib import Path
 
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_files, read_calibration
-from posefold.formats.depth import Depth, holds_depth
 from posefold.formats.folders import visible_entries
-from posefold.formats.footage import open_footage
-from posefold.formats.images import IMAGE_SUFFIXES
 from posefold.formats.layout import (
     KINDS,
     Entry,
@@ -21,6 +18,9 @@ from posefold.formats.layout import (
 )
 from posefold.formats.openpose import KeypointFiles, holds_keypoints
 from posefold.formats.sequence import MOST_CAMERAS
+from posefold.formats.video.depth import Depth, holds_depth
+from posefold.formats.video.footage import open_footage
+from posefold.formats.video.images import IMAGE_SUFFIXES
 from posefold.geometry.camera import Camera
 from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.errors import explain

@@ -7,7 +7,7 @@ from django.db import transaction
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
 from posefold.formats.layout import Entry, paired_by_number
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import Sequence as OpenedSequence
 from posefold.formats.sequence import assemble
 from posefold.geometry.camera import Camera

@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from posefold.errors import InputError
-from posefold.formats.depth import Depth, holds_depth
-from posefold.formats.footage import open_footage, size_within
 from posefold.formats.layout import KINDS
+from posefold.formats.video.depth import Depth, holds_depth
+from posefold.formats.video.footage import open_footage, size_within
 from posefold_web.datasets import pairing, receiving
 from posefold_web.datasets.api import SequenceFilter
 from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject

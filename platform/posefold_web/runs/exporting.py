@@ -8,9 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.http import FileResponse
 
+from posefold.data.track import Track
 from posefold.export.files import SUFFIXES, write_export
 from posefold.export.gait_plots import gait_plots
-from posefold.formats.track import Track
 from posefold_web.data_folder import check_space
 from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.models import Job, Status

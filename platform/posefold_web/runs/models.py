@@ -6,8 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from posefold.formats import track
-from posefold.formats.trajectory import TRAJECTORY_FILE
+from posefold.data import track
+from posefold.data.trajectory import TRAJECTORY_FILE
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs import queue
 from posefold_web.jobs.models import UNFINISHED, Job, Status

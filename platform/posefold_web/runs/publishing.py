@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import F
 
 from posefold.analysis.gait import gait_of_run
-from posefold.formats.track import Track
+from posefold.data.track import Track
 from posefold.manifolds.action import BUILT_IN_FOLDER, Action, load_action
 from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence

@@ -19,10 +19,10 @@ from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
 from posefold.body.shape import CAPSULE_ENDS, SPHERES
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import Label, labels_beside
-from posefold.formats.motion_files import read_reference
-from posefold.formats.track import Track
+from posefold.formats.motion.files import read_reference
 from posefold.manifolds.action import Action
 from posefold.manifolds.hierarchy import NODES
 from posefold.trackers.fitted_body import body_of

@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 
 from posefold.body.skeleton import BONE_ENDS, JOINTS
-from posefold.formats.trajectory import FIGURE_SHAPE
+from posefold.data.trajectory import FIGURE_SHAPE
 from posefold_web.datasets.models import Sequence
 from posefold_web.datasets.proxies import CLIP_FRAMES
 from posefold_web.runs.listing import variant_of

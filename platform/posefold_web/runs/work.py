@@ -10,14 +10,14 @@ from django.conf import settings
 
 from posefold import __version__
 from posefold.body.person import Person
+from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
+from posefold.data.motion import Motion
+from posefold.data.track import JOINTS_FILE, Track
 from posefold.errors import InputError
-from posefold.formats.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.formats.labels import OTHER_ACTION
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
-from posefold.formats.track import JOINTS_FILE, Track
+from posefold.formats.motion.files import read_motion
 from posefold.manifolds.action import built_in_actions, load_action
-from posefold.observe.hull_store import HullStore
+from posefold.perception.hull.store import HullStore
 from posefold.trackers.method import DEFAULT_METHOD, make_method
 from posefold.trackers.retrack import retrack
 from posefold.trackers.run import track

@@ -6,7 +6,7 @@ from itertools import permutations, product
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.formats.motion import Motion
+from posefold.data.motion import Motion
 
 # The 24 turns that take axes to axes; the first leaves them as they are.
 _TURNS = np.array([

@@ -5,7 +5,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.heading import body_axes
 from posefold.body.skeleton import JOINTS, PELVIS, SIDES, THORAX
-from posefold.formats.motion import Motion
+from posefold.data.motion import Motion
 from posefold.geometry.rotations import normalised
 
 # When the sole is level, the line from the middle of the heel to the middle of the toes falls by this much.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
-from posefold.formats.track import Track
+from posefold.data.stretches import stretches
+from posefold.data.track import Track
 
 # A run's confidence depends on its method and its footage, so each is held to its own usual one.
 _LOW_SHARE = 0.8

@@ -12,11 +12,11 @@ from posefold.analysis.true_trajectory import true_trajectory
 from posefold.arrays import Array
 from posefold.body.heading import Z_UP, body_axes, body_centred, usual_up
 from posefold.body.skeleton import JOINTS, PELVIS, THORAX
+from posefold.data.motion import Motion
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.humaneva import with_crown
 from posefold.formats.labels import OTHER_ACTION, Label
-from posefold.formats.motion import Motion
-from posefold.formats.track import Track
 
 _LOWER_BODY = np.array([name.endswith(("pelvis", "hip", "knee", "ankle")) for name in JOINTS])
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import HEAD, LEFT_ANKLE, RIGHT_ANKLE, bone_lengths, leg_length
-from posefold.formats.track import Track
+from posefold.data.track import Track
 from posefold.geometry.rotations import nearest_axis, normalised
 
 _ANKLE_HEIGHT_SHARE, _LEG_SHARE = 0.05, 0.488

@@ -12,13 +12,13 @@ import numpy as np
 from posefold.analysis.angles import joint_angles
 from posefold.analysis.floor import floor_of
 from posefold.analysis.smoothing import smoothed
-from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
 from posefold.body.heading import body_axes
 from posefold.body.skeleton import JOINTS, PELVIS, SIDES, bone_lengths, leg_length
+from posefold.data.motion import Motion
+from posefold.data.stretches import stretches
+from posefold.data.track import Track
 from posefold.formats.labels import OTHER_ACTION
-from posefold.formats.motion import Motion
-from posefold.formats.track import Track
 
 CYCLE_PCT = np.arange(0, 101, 2)
 _STRIDE_S, _LEAST_SWEEP_LEGS, _SMOOTHING_S = (0.4, 2.5), 0.25, 0.15

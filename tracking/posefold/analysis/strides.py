@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
+from posefold.data.stretches import stretches
 from posefold.formats.labels import OTHER_ACTION
 
 

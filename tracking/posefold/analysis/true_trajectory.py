@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up, view_angles
-from posefold.formats.trajectory import Trajectory
+from posefold.data.stretches import stretches
+from posefold.data.trajectory import Trajectory
 
 # The phase is taken to move by no more than this many cycles a second, forward, and a quarter of that backward.
 _FASTEST = 4.0

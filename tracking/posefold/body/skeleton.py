@@ -17,9 +17,17 @@ JOINTS = (
     LEFT_SHOULDER, LEFT_ELBOW, LEFT_WRIST, RIGHT_SHOULDER, RIGHT_ELBOW, RIGHT_WRIST,
     LEFT_HIP, LEFT_KNEE, LEFT_ANKLE, RIGHT_HIP, RIGHT_KNEE, RIGHT_ANKLE,
 ) = range(len(JOINTS))  # fmt: skip
-# Points that `auto` finds beside the joints, and the ankle that each goes with.
+# The two ends of each sole, and the ankle that each goes with.
 FEET = ("left_heel", "left_toe", "right_heel", "right_toe")
 ANKLE_OF_FOOT = [LEFT_ANKLE, LEFT_ANKLE, RIGHT_ANKLE, RIGHT_ANKLE]
+# The points that `auto` gives beside the joints. With the joints, they fix the axes of every segment.
+LANDMARKS = (
+    *FEET, "nose", "sacrum", "sternum",
+    "left_lateral_knee", "right_lateral_knee", "left_lateral_elbow", "right_lateral_elbow",
+)  # fmt: skip
+POINTS = (*JOINTS, *LANDMARKS)
+# The first POINTS are drawn, have a confidence, and can be pinned: the joints, the feet and the nose.
+SHOWN_POINTS = POINTS[: POINTS.index("nose") + 1]
 
 
 class Bone(IntEnum):

@@ -20,9 +20,9 @@ def evaluate(
 ) -> None:
     """Measure a result against a reference."""
     from posefold.analysis import evaluation
+    from posefold.data.track import Track
     from posefold.formats.labels import labels_beside, read_labels
-    from posefold.formats.motion_files import read_motion, read_reference
-    from posefold.formats.track import Track
+    from posefold.formats.motion.files import read_motion, read_reference
 
     true_actions = (
         [label for label in read_labels(labels) if label.applies_to(reference)] if labels else labels_beside(reference)

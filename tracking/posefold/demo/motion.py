@@ -6,7 +6,7 @@ from posefold.body.kinematics import BONES
 from posefold.body.proportions import poses_from
 from posefold.body.shape import Body
 from posefold.body.skeleton import Bone
-from posefold.formats.motion import Motion
+from posefold.data.motion import Motion
 from posefold.geometry.rotations import rotation_about
 from posefold.manifolds.action import PLACES, Action
 

@@ -11,8 +11,8 @@ from posefold.body.drawing import Canvas
 from posefold.body.shape import CAPSULE_NAMES
 from posefold.demo.motion import demo_body, round_a_circle
 from posefold.formats.calibration import calibration_toml
-from posefold.formats.h264 import write_video
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.trc import write_trc
+from posefold.formats.video.h264 import write_video
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.manifolds.action import load_action

@@ -15,10 +15,10 @@ from posefold.experiments.results import Row
 from posefold.formats.folders import visible_entries
 from posefold.formats.labels import Label, labels_beside
 from posefold.formats.layout import find_reference
-from posefold.formats.motion_files import read_reference
+from posefold.formats.motion.files import read_reference
 from posefold.formats.sequence import Sequence, open_sequence
 from posefold.manifolds.action import built_in_actions, load_action
-from posefold.observe.hull_store import HullStore
+from posefold.perception.hull.store import HullStore
 from posefold.progress import Progress, ignore_progress
 from posefold.trackers.method import make_method
 from posefold.trackers.run import track

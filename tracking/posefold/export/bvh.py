@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from posefold.arrays import Array
 from posefold.body.skeleton import SIDES
-from posefold.formats.motion import Motion
+from posefold.data.motion import Motion
 from posefold.geometry.rotations import normalised
 
 _X, _Y, _Z = np.eye(3)

@@ -9,11 +9,11 @@ import numpy as np
 from posefold.analysis.angles import joint_angles
 from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
+from posefold.data.motion import Motion
+from posefold.data.track import Track
 from posefold.errors import InputError
-from posefold.formats.c3d_file import write_points
-from posefold.formats.motion import Motion
-from posefold.formats.track import Track
-from posefold.formats.trc import write_trc
+from posefold.formats.motion.c3d_file import write_points
+from posefold.formats.motion.trc import write_trc
 from posefold.geometry.rotations import level_axis
 
 SUFFIXES = {"opensim": ".trc", "c3d": ".c3d", "bvh": ".bvh", "csv": ".csv", "video": ".mp4"}

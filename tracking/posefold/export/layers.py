@@ -11,11 +11,11 @@ from posefold.arrays import Array
 from posefold.export.proxy import proxy_cameras
 from posefold.formats.sequence import Sequence
 from posefold.geometry.camera import Camera
-from posefold.observe.background import Background
-from posefold.observe.hull import ConeMaker
-from posefold.observe.scan import Scanner
-from posefold.observe.stream import hull_from, silhouettes, working_camera
-from posefold.observe.surface import NO_SURFACE, Surface
+from posefold.perception.depth.scan import Scanner
+from posefold.perception.hull.cones import ConeMaker
+from posefold.perception.hull.stream import hull_from, silhouettes, working_camera
+from posefold.perception.hull.surface import NO_SURFACE, Surface
+from posefold.perception.segmentation.background import Background
 
 # Far more than tracking needs, so that the points look like a surface.
 _RAYS, _CLOUD_CELL_MM = 2000, 22.0

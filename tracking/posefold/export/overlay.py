@@ -10,14 +10,14 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import BONE_ENDS, JOINTS
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.export.proxy import shown_views, upright_pictures
-from posefold.formats.footage import size_within
-from posefold.formats.h264 import write_video
 from posefold.formats.sequence import Sequence
-from posefold.formats.track import Track
+from posefold.formats.video.footage import size_within
+from posefold.formats.video.h264 import write_video
 from posefold.geometry.camera import Camera
-from posefold.observe.ahead import side_by_side
+from posefold.perception.prefetch import side_by_side
 from posefold.progress import Progress, ignore_progress
 
 _WIDEST_PX, _SUBPIXEL_BITS = 1920, 4

@@ -8,9 +8,9 @@ from pathlib import Path
 import cv2
 
 from posefold.arrays import Array
-from posefold.formats.footage import size_within
-from posefold.formats.h264 import write_video
 from posefold.formats.sequence import Sequence
+from posefold.formats.video.footage import size_within
+from posefold.formats.video.h264 import write_video
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.progress import Progress, ignore_progress

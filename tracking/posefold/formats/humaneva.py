@@ -11,11 +11,11 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import HEAD, JOINTS, PELVIS, SIDES, THORAX
+from posefold.data.motion import Motion, with_midpoints
 from posefold.errors import InputError
-from posefold.formats.c3d_file import read_points
 from posefold.formats.folders import visible_entries
-from posefold.formats.markers import plain
-from posefold.formats.motion import Motion, with_midpoints
+from posefold.formats.motion.c3d_file import read_points
+from posefold.formats.motion.markers import plain
 from posefold.formats.text import numbers_in, parsing, read_text
 from posefold.geometry.rotations import normalised, rotation_about
 

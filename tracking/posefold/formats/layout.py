@@ -9,8 +9,8 @@ from posefold.errors import InputError
 from posefold.formats import humaneva
 from posefold.formats.folders import visible_entries
 from posefold.formats.humaneva import Take
-from posefold.formats.images import IMAGE_SUFFIXES
-from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.formats.motion.files import MOTION_SUFFIXES
+from posefold.formats.video.images import IMAGE_SUFFIXES
 from posefold.geometry.camera import Camera
 
 KINDS = ("videos", "masks", "background", "keypoints", "depth")

@@ -9,12 +9,12 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
-from posefold.formats.depth import Depth
-from posefold.formats.footage import open_footage
 from posefold.formats.layout import KINDS, Entry, Layout, paired_by_number
 from posefold.formats.openpose import KeypointFiles
-from posefold.formats.timing import clock_for, nearest_frames, run_together
-from posefold.formats.video import Video
+from posefold.formats.video.depth import Depth
+from posefold.formats.video.file import Video
+from posefold.formats.video.footage import open_footage
+from posefold.formats.video.timing import clock_for, nearest_frames, run_together
 from posefold.formats.view import View, sized_view, with_square_pixels
 from posefold.geometry.camera import Camera
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.errors import InputError
-from posefold.formats.depth import Depth
-from posefold.formats.footage import Footage
 from posefold.formats.openpose import KeypointFiles
-from posefold.formats.timing import Retimed
-from posefold.formats.video import Video
+from posefold.formats.video.depth import Depth
+from posefold.formats.video.file import Video
+from posefold.formats.video.footage import Footage
+from posefold.formats.video.timing import Retimed
 from posefold.geometry.camera import Camera
 
 # Encoders trim or pad a picture to whole blocks at its right and bottom, which leaves the calibration as it is.

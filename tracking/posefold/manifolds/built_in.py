@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from posefold.formats.labels import read_labels
-from posefold.formats.motion_files import MOTION_SUFFIXES
+from posefold.formats.motion.files import MOTION_SUFFIXES
 from posefold.manifolds import torus
 from posefold.manifolds.action import BUILT_IN_CYCLES, BUILT_IN_FOLDER, Action
 from posefold.manifolds.torus_training import learn_torus

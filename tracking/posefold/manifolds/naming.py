@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from posefold.analysis.stretches import cheapest_choices, stretches
 from posefold.arrays import Array
 from posefold.body.kinematics import directions_of
 from posefold.body.skeleton import Bone
+from posefold.data.motion import Motion
+from posefold.data.stretches import cheapest_choices, stretches
 from posefold.formats.labels import OTHER_ACTION
-from posefold.formats.motion import Motion
 from posefold.manifolds.action import Action
 
 _LIMBS, _PLACES_APART = slice(Bone.LEFT_THIGH, None), 4

@@ -16,7 +16,7 @@ from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import rotation_about
 from posefold.manifolds.action import Action
 from posefold.manifolds.torus import BUILT_IN_FOLDER, ELEVATIONS_DEG, Torus, cycle_of, fit_map, grid, map_at, poses_at
-from posefold.observe.figure import Figure
+from posefold.perception.segmentation.figure import Figure
 
 _VIEWS, _PHASES = 36, 32
 _RANK = 56

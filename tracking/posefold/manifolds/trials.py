@@ -7,10 +7,10 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import bone_lengths, leg_length, mirrored, other_side
+from posefold.data.motion import Motion
 from posefold.errors import InputError
 from posefold.formats.labels import Label
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_motion
+from posefold.formats.motion.files import read_motion
 
 TRAINING_FPS = 60
 MOST_TRAINING_FRAMES = 200_000

@@ -9,8 +9,8 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.skeleton import BONE_ENDS, HEAD, MIRROR_BONE, MIRROR_JOINT, Bone
 from posefold.geometry.camera import Camera, nearest_point
-from posefold.observe.keypoints import ARMS, LEGS
-from posefold.observe.trail import GRID_HZ, Trail, mm_per_unit
+from posefold.perception.keypoints.sources import ARMS, LEGS
+from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
 
 # A camera's unknowns are a turn, a shift, the logarithm of its focal length, and k1.
 POSE, POSE_AND_LENS, FIXED = (np.arange(8) < count for count in (6, 8, 0))
@@ -30,19 +30,19 @@ _POINTS = 15 - HEAD
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """`looks` is (cameras, moments, 15, 3), as in a Trail, at the clock's `ticks`. Rows from HEAD on are joints."""
+    """`looks` is (cameras, moments, 15, 3), as in a KeypointTrack, at the clock's `ticks`. Joints start at HEAD."""
 
     cameras: list[Camera]
     looks: Array
     ticks: Array
 
     @classmethod
-    def of(cls, cameras: Sequence[Camera], trails: Sequence[Trail], offsets_s: Mapping[str, float]) -> "Bundle":
+    def of(cls, cameras: Sequence[Camera], tracks: Sequence[KeypointTrack], offsets_s: Mapping[str, float]) -> "Bundle":
         """At moments when two cameras or more see the person."""
         delays = [round(offsets_s[camera.name] * GRID_HZ) for camera in cameras]
-        ends = [t.grid[0] + delay + end for t, delay in zip(trails, delays, strict=True) for end in (0, len(t.grid[1]))]
+        ends = [t.grid[0] + delay + end for t, delay in zip(tracks, delays, strict=True) for end in (0, len(t.grid[1]))]
         ticks = np.arange(min(ends), max(ends), GRID_HZ // 15)
-        looks = np.array([trail.at(ticks - delay) for trail, delay in zip(trails, delays, strict=True)])
+        looks = np.array([track.at(ticks - delay) for track, delay in zip(tracks, delays, strict=True)])
         shared = np.flatnonzero(((looks[:, :, HEAD:, 2] > 0).mean(axis=2) > 0.7).sum(axis=0) >= 2)
         shared = shared[:: max(1, -(-len(shared) // _MOST_MOMENTS))]
         return cls(list(cameras), looks[:, shared], ticks[shared])

@@ -11,7 +11,7 @@ from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
-from posefold.observe.trail import Trail, find_trails, mm_per_unit
+from posefold.perception.keypoints.tracks import KeypointTrack, find_keypoint_tracks, mm_per_unit
 from posefold.progress import Progress, ignore_progress
 from posefold.rig.bundle import POSE, POSE_AND_LENS, WELL_SEEN, Bundle
 from posefold.rig.stature import floor_and_height
@@ -32,16 +32,16 @@ def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_
     if len(sequence.views) < 2:
         raise InputError(f"{sequence.path}: calibrating takes videos from two cameras or more. Add them.")
     sequence, about_known = roughly_synchronised(sequence)
-    trails, cameras = (
-        find_trails(sequence, progress),
+    tracks, cameras = (
+        find_keypoint_tracks(sequence, progress),
         [Camera.unknown(camera.name, camera.known_size) for camera in sequence.cameras],
     )
-    if max(map(_travel_mm, trails)) < _LEAST_TRAVEL_MM:
+    if max(map(_travel_mm, tracks)) < _LEAST_TRAVEL_MM:
         raise InputError(f"{sequence.path}: the person moves too little to fix the cameras. {ADVICE}")
-    if unseen := [c.name for c, trail in zip(cameras, trails, strict=True) if trail.seen.sum() < _FEWEST_MOMENTS]:
+    if unseen := [c.name for c, track in zip(cameras, tracks, strict=True) if track.seen.sum() < _FEWEST_MOMENTS]:
         raise InputError(f"{sequence.path}: a whole person is seen too briefly in {', '.join(unseen)}. {ADVICE}")
-    offsets = offsets_by_motion(sequence, cameras, trails, about_known=about_known, calibrated=False)
-    unplaced = Bundle.of(cameras, trails, offsets)
+    offsets = offsets_by_motion(sequence, cameras, tracks, about_known=about_known, calibrated=False)
+    unplaced = Bundle.of(cameras, tracks, offsets)
     starts = sorted(
         filter(None, (_two_views(unplaced, *pair) for pair in combinations(range(len(cameras)), 2))),
         key=lambda s: -s[0],
@@ -54,8 +54,8 @@ def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_
         tried.append(_with_the_rest(bundle, placed, height_mm).adjusted([POSE_AND_LENS] * len(cameras), steps=12))
     bundle = min(tried, key=lambda each: each[1])[0]
     if not about_known and any(offsets.values()):
-        offsets = sharpened(sequence, bundle.cameras, trails, offsets)
-        bundle = Bundle.of(bundle.cameras, trails, offsets)
+        offsets = sharpened(sequence, bundle.cameras, tracks, offsets)
+        bundle = Bundle.of(bundle.cameras, tracks, offsets)
     for _ in range(2):
         bundle = _on_the_floor(bundle.sided().adjusted([POSE_AND_LENS] * len(cameras), steps=40)[0], height_mm)
     points, names = bundle.triangulated(), [camera.name for camera in cameras]
@@ -75,9 +75,9 @@ def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_
     return Verdict(bundle.cameras, offsets, [Finding("calibrated", names, text)], residuals, misses, height_mm)
 
 
-def _travel_mm(trail: Trail) -> float:
+def _travel_mm(track: KeypointTrack) -> float:
     """Of the hips, across the picture."""
-    looks = trail.looks[trail.seen]
+    looks = track.looks[track.seen]
     if len(looks) < _FEWEST_MOMENTS:
         return 0.0
     span = np.subtract(*np.percentile(looks[:, [LEFT_HIP, RIGHT_HIP], :2].mean(axis=1), [95, 5], axis=0))

@@ -13,7 +13,7 @@ from posefold.body.skeleton import HEAD
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
 from posefold.geometry.camera import Camera
-from posefold.observe.trail import Trail, find_trails
+from posefold.perception.keypoints.tracks import KeypointTrack, find_keypoint_tracks
 from posefold.progress import Progress, ignore_progress
 from posefold.rig.bundle import FIXED, POSE, Bundle
 from posefold.rig.orientation import turns_to_upright, up_direction
@@ -44,13 +44,13 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         heard, about_known = roughly_synchronised(sequence)
     except InputError:
         heard, about_known = sequence, False
-    trails = dict(zip(given, find_trails(heard, progress), strict=True))
-    unseen = [name for name, trail in trails.items() if trail.seen.sum() < _FEWEST_MOMENTS]
+    tracks = dict(zip(given, find_keypoint_tracks(heard, progress), strict=True))
+    unseen = [name for name, track in tracks.items() if track.seen.sum() < _FEWEST_MOMENTS]
     notes = [Finding("note", [name], f"The network finds nobody in {name}, so it is not checked.") for name in unseen]
     cameras = [camera for camera in sequence.cameras if camera.name not in unseen]
     if len(cameras) < 2:
         return Verdict(sequence.cameras, given, notes)
-    own = [trails[camera.name] for camera in cameras]
+    own = [tracks[camera.name] for camera in cameras]
     cameras, findings = _rightly_paired(cameras, own, heard.offsets_s)
     offsets = heard.offsets_s | offsets_by_motion(
         heard, cameras, own, about_known=about_known and not sequence.offsets_were_given, calibrated=True
@@ -102,7 +102,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
 
 
 def _rightly_paired(
-    cameras: list[Camera], trails: list[Trail], offsets_s: dict[str, float]
+    cameras: list[Camera], tracks: list[KeypointTrack], offsets_s: dict[str, float]
 ) -> tuple[list[Camera], list[Finding]]:
     """Exchange two cameras, or turn one upside down, for as long as that clearly helps."""
     findings, known = [], {}
@@ -111,7 +111,7 @@ def _rightly_paired(
         pairs = [pair for pair in combinations(range(len(rig)), 2) if set(pair) & set(changed)]
         for pair in pairs:
             if (key := (rig[pair[0]], rig[pair[1]])) not in known:
-                a, b = (Lines.of(trails[n], rig[n], offsets_s[rig[n].name]) for n in pair)
+                a, b = (Lines.of(tracks[n], rig[n], offsets_s[rig[n].name]) for n in pair)
                 known[key] = np.log(misses_mm(a, b, np.zeros(1, int), calibrated=True)[0])
         return float(np.exp(np.mean([known[rig[i], rig[j]] for i, j in pairs])))
 

@@ -9,7 +9,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.skeleton import HEAD
 from posefold.geometry.camera import Camera
-from posefold.observe.trail import GRID_HZ, Trail, mm_per_unit
+from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
 
 _MOMENTS = 60
 _NOISE_MM, NO_MATCH_MM = 15.0, 400.0
@@ -21,7 +21,7 @@ NEARLY_AS_WELL, _SAME_DIP_S = 1.5, 0.25
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """A trail's grid on its camera's plane z = 1, from the tick `first` of the sequence's clock."""
+    """A track's grid on its camera's plane z = 1, from the tick `first` of the sequence's clock."""
 
     camera: Camera
     first: int
@@ -30,8 +30,8 @@ class Lines:
     mm_per_unit: Array
 
     @classmethod
-    def of(cls, trail: Trail, camera: Camera, offset_s: float) -> "Lines":
-        first, rows = trail.grid
+    def of(cls, track: KeypointTrack, camera: Camera, offset_s: float) -> "Lines":
+        first, rows = track.grid
         points = camera.undistort(rows[..., :2].reshape(-1, 2)).reshape(rows.shape).clip(-10, 10)
         first += round(offset_s * GRID_HZ)
         return cls(camera, first, points[:, HEAD:], rows[:, HEAD:, 2], mm_per_unit(points[..., :2]))

@@ -4,7 +4,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.formats.sequence import Sequence
-from posefold.formats.video import Video, read_sound
+from posefold.formats.video.file import Video, read_sound
 
 _RATE, _LISTEN_S = 8000, 120.0
 # Echoes smear a match over this long. It must stand this far above any other, or the sound repeats or is not shared.

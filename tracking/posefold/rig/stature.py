@@ -4,9 +4,9 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import HEAD, LEFT_ANKLE, RIGHT_ANKLE, THORAX, Bone, bone_lengths, leg_length
-from posefold.formats.motion import with_midpoints
+from posefold.data.motion import with_midpoints
 from posefold.geometry.rotations import normalised
-from posefold.observe.trail import CROWN
+from posefold.perception.keypoints.tracks import CROWN
 
 _ANKLE_SHARE = 0.068  # of the lower ankle's keypoint, on average
 # Those who move lean, so the way that they stand counts as only this much spread of the feet, in heights.

@@ -7,9 +7,9 @@ import numpy as np
 from posefold.body.skeleton import HEAD
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
-from posefold.formats.timing import run_together
+from posefold.formats.video.timing import run_together
 from posefold.geometry.camera import Camera
-from posefold.observe.trail import GRID_HZ, Trail, mm_per_unit
+from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
 from posefold.rig.bundle import Bundle
 from posefold.rig.pairs import NEARLY_AS_WELL, Delay, Lines, find_delays
 from posefold.rig.sound import offsets_by_sound
@@ -32,10 +32,10 @@ def roughly_synchronised(sequence: Sequence) -> tuple[Sequence, bool]:
 
 
 def offsets_by_motion(
-    sequence: Sequence, cameras: list[Camera], trails: list[Trail], *, about_known: bool, calibrated: bool
+    sequence: Sequence, cameras: list[Camera], tracks: list[KeypointTrack], *, about_known: bool, calibrated: bool
 ) -> dict[str, float]:
     """Without a calibration, raises InputError where the motion repeats too well to tell, or matches nowhere."""
-    lines = [Lines.of(trail, c, sequence.offsets_s[c.name]) for c, trail in zip(cameras, trails, strict=True)]
+    lines = [Lines.of(track, c, sequence.offsets_s[c.name]) for c, track in zip(cameras, tracks, strict=True)]
     own = {view.camera.name: sequence.own_times(view) for view in sequence.recordings}
     together = run_together({name: own[name][0] for name in own}, {name: own[name][1] for name in own})
     delays = find_delays(lines, _REACH_WITH_A_START_S if about_known else _REACH_S, calibrated=calibrated)
@@ -73,7 +73,7 @@ def _is_worth_it(delay: Delay, *, is_pair: bool) -> bool:
 
 
 def sharpened(
-    sequence: Sequence, cameras: list[Camera], trails: list[Trail], offsets_s: dict[str, float]
+    sequence: Sequence, cameras: list[Camera], tracks: list[KeypointTrack], offsets_s: dict[str, float]
 ) -> dict[str, float]:
     """Each of three calibrated cameras or more against where the others put the person.
 
@@ -85,12 +85,12 @@ def sharpened(
     )
     for index in [*range(len(cameras))] * (2 if len(cameras) > 2 else 0):
         camera, others = cameras[index], [n for n in range(len(cameras)) if n != index]
-        bundle = Bundle.of(cameras, trails, offsets).sided()
+        bundle = Bundle.of(cameras, tracks, offsets).sided()
         points, ticks = (
             bundle.only(others).triangulated()[:, HEAD:],
             bundle.ticks - round(offsets[camera.name] * GRID_HZ),
         )
-        looks = trails[index].at(ticks - nudges[:, None])[:, :, HEAD:]
+        looks = tracks[index].at(ticks - nudges[:, None])[:, :, HEAD:]
         misses = (camera.project(np.nan_to_num(points)) - looks[..., :2]) * np.median(
             mm_per_unit(bundle.looks[index, ..., :2])
         )

@@ -17,25 +17,25 @@ from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
 from posefold.body.person import Person
 from posefold.body.skeleton import ANKLE_OF_FOOT, FEET, JOINTS
+from posefold.data.motion import Motion
+from posefold.data.track import Track
 from posefold.errors import InputError
-from posefold.formats.motion import Motion
-from posefold.formats.motion_files import read_start_pose
+from posefold.formats.motion.files import read_start_pose
 from posefold.formats.sequence import Sequence
-from posefold.formats.track import Track
 from posefold.manifolds.action import Action, load_action
 from posefold.manifolds.naming import name_actions
-from posefold.observe.hull_store import HullStore
-from posefold.observe.scan import scans
-from posefold.observe.stream import hulls
+from posefold.perception.depth.scan import scans
+from posefold.perception.hull.store import HullStore
+from posefold.perception.hull.stream import hulls
 from posefold.progress import Progress
 from posefold.trackers.action_choice import default_actions
 from posefold.trackers.auto.follower import SIZING_S, follow_person
 from posefold.trackers.depth.follower import follow_in_depth
 from posefold.trackers.fitted_body import body_record
-from posefold.trackers.hull_follower import Observation, follow_hulls
 from posefold.trackers.method import BodyMethod, HullMethod
 from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import Estimate, Outcome, StartElsewhere
+from posefold.trackers.thesis.hull_follower import Observation, follow_hulls
 
 _POOR_FIT = 0.45
 _BESIDE_MM = 400
@@ -86,8 +86,8 @@ def follow_body(
     if sequence.is_depth and isinstance(method, Auto):
         # From one side, an action's pose often fits the scan badly although the action is right.
         result = replace(result, actions=name_actions(result.motion, actions))
-    observing = perf_counter() - started - sum(outcome.ledger.seconds.values())
-    result = replace(result, record={"seconds": {"observe": observing, **outcome.ledger.seconds}, **result.record})
+    observing = perf_counter() - started - sum(outcome.timer.seconds.values())
+    result = replace(result, record={"seconds": {"observe": observing, **outcome.timer.seconds}, **result.record})
     if outcome.disagreement_mm is not None:
         return result, outcome.disagreement_mm > _DISAGREEING_MM or np.mean(result.confidence == 0) > _MOST_GAPS
     return result, bool(np.median(result.confidence) < _DOUBTFUL_SCORE)
@@ -179,7 +179,7 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
         feet = joints[:, ANKLE_OF_FOOT] + smoothed(feet, round(method.smoothing_s * sequence.fps))
 
     up, floor_mm = find_floor(joints[seen])
-    evaluations = outcome.ledger.evaluations
+    evaluations = outcome.timer.evaluations
     record: dict[str, Any] = {
         "cues": outcome.cues,
         "evaluations_per_frame": round(search.evaluations / len(found), 1),
@@ -188,7 +188,7 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
             str(level): round(100 * search.searched[level] / offered, 1)
             for level, offered in sorted(search.offered.items())
         },
-        "network_calls_per_frame": round(outcome.ledger.network_calls / len(seen), 3),
+        "network_calls_per_frame": round(outcome.timer.network_calls / len(seen), 3),
         "disagreement_mm": outcome.disagreement_mm and round(outcome.disagreement_mm),
         "up": up.round(4).tolist(),
         "floor_mm": round(floor_mm),

@@ -7,7 +7,7 @@ import numpy as np
 from posefold.body.proportions import height_of
 from posefold.body.shape import Body
 from posefold.body.skeleton import bone_lengths
-from posefold.formats.track import Track
+from posefold.data.track import Track
 
 
 def body_record(body: Body) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from time import perf_counter
 import numpy as np
 
 from posefold.body.person import Person
+from posefold.data.track import Track
 from posefold.formats.sequence import Sequence
-from posefold.formats.track import Track
 from posefold.progress import Progress
 from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig

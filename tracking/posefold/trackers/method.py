@@ -116,8 +116,8 @@ class HullMethod(BodyMethod):
 
     def placing_stages(self, probes_mm: tuple[float, ...] = (15,)) -> list["Stage"]:
         """How most methods begin: move the last pose on, and find the body's place in the room."""
-        from posefold.trackers.free_search import PlaceBody
-        from posefold.trackers.prediction import Extrapolate
+        from posefold.trackers.thesis.free_search import PlaceBody
+        from posefold.trackers.thesis.prediction import Extrapolate
 
         # With little momentum, most of each step is left to be found.
         return [Extrapolate(self.momentum), PlaceBody(probes_mm if self.momentum > 0.5 else (40, 20, 10))]

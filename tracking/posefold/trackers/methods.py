@@ -36,8 +36,8 @@ class _OnManifolds(HullMethod):
     def manifold_stages(
         self, levels: Collection[int], threshold: float = 1.0, find_place: "Stage | None" = None
     ) -> list["Stage"]:
-        from posefold.trackers.manifold_search import SearchLevel
-        from posefold.trackers.prediction import FollowStyle, project_on_manifold
+        from posefold.trackers.thesis.manifold_search import SearchLevel
+        from posefold.trackers.thesis.prediction import FollowStyle, project_on_manifold
 
         stages: list[Stage] = [find_place or project_on_manifold]
         if self.style_weight:
@@ -64,7 +64,7 @@ class _WithFreeLimbs(HullMethod):
     free_trunk: bool = Field(True, description="Let the spine, hips and shoulders move freely too, beside the limbs.")
 
     def free_stages(self) -> list["Stage"]:
-        from posefold.trackers.free_search import FreeLimbs, FreeTrunk
+        from posefold.trackers.thesis.free_search import FreeLimbs, FreeTrunk
 
         kinds = (FreeLimbs, FreeTrunk) if self.free_trunk else (FreeLimbs,)
         return [kind(probe_mm, self.threshold) for probe_mm in self.probes_mm for kind in kinds]
@@ -139,7 +139,7 @@ class HmsMa(Hms):
     )
 
     def action_stage(self) -> "Stage":
-        from posefold.trackers.action_selection import SelectAction
+        from posefold.trackers.thesis.action_selection import SelectAction
 
         return SelectAction(
             self.memory, likeness_weight=self.likeness_weight, other_radians=radians(self.other_degrees)
@@ -158,8 +158,8 @@ class PfTle(HullMethod):
     style_weight: StyleWeight = 0.003
 
     def stages(self) -> list["Stage"]:
-        from posefold.trackers.particles import ManifoldParticles
-        from posefold.trackers.prediction import FollowStyle, project_on_manifold
+        from posefold.trackers.thesis.particles import ManifoldParticles
+        from posefold.trackers.thesis.prediction import FollowStyle, project_on_manifold
 
         style = [FollowStyle(self.style_weight)] if self.style_weight else []
         particles = ManifoldParticles(self.particles, noise=self.pace_noise, survival=self.survival)
@@ -188,8 +188,8 @@ class Apf(HullMethod):
     survival: Survival = 0.4
 
     def stages(self) -> list["Stage"]:
-        from posefold.trackers.particles import AnnealedParticles
-        from posefold.trackers.prediction import Extrapolate
+        from posefold.trackers.thesis.particles import AnnealedParticles
+        from posefold.trackers.thesis.prediction import Extrapolate
 
         annealing = AnnealedParticles(
             self.particles, layers=self.layers, noise_mm=self.noise_mm, cooling=self.cooling, survival=self.survival
@@ -220,9 +220,9 @@ class Auto(BodyMethod):
 
     def stages(self) -> list["Stage"]:
         """The first names the action, and always runs. The rest guide the limbs, where the outlines allow it."""
-        from posefold.trackers.action_selection import SelectAction
-        from posefold.trackers.manifold_search import SearchLevel
-        from posefold.trackers.prediction import FollowStyle
+        from posefold.trackers.thesis.action_selection import SelectAction
+        from posefold.trackers.thesis.manifold_search import SearchLevel
+        from posefold.trackers.thesis.prediction import FollowStyle
 
         naming = SelectAction(self.memory, likeness_weight=0.2, other_radians=radians(25), every=-(-self.memory // 5))
         return [naming, FollowStyle(0.003), SearchLevel(3, samples=3, spacing=6)] if self.manifolds else [naming]

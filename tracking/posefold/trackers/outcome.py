@@ -34,7 +34,7 @@ class StartElsewhere(Exception):
     seen: Array | None = None
 
 
-class Ledger:
+class StageTimer:
     """Runs stages, and adds up their seconds and evaluations by kind."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class Outcome:
 
     estimates: list[Estimate | None]
     search: Search | None
-    ledger: Ledger
+    timer: StageTimer
     cues: list[str]
     warnings: list[str] = field(default_factory=list)
     disagreement_mm: float | None = None

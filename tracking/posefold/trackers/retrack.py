@@ -10,15 +10,15 @@ import numpy as np
 
 from posefold import __version__
 from posefold.analysis.smoothing import smoothed
-from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
 from posefold.body.kinematics import with_lengths
 from posefold.body.person import ANYONE, Person
 from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS, MIRROR_JOINT
+from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
+from posefold.data.stretches import stretches
+from posefold.data.track import Track
 from posefold.errors import InputError
-from posefold.formats.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.formats.sequence import Sequence
-from posefold.formats.track import Track
 from posefold.manifolds.action import Action
 from posefold.progress import Progress, ignore_progress
 from posefold.trackers.auto.follower import follow_person

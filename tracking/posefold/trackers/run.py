@@ -7,9 +7,9 @@ import numpy as np
 
 from posefold import __version__
 from posefold.body.person import ANYONE, Person
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
-from posefold.formats.track import Track
 from posefold.manifolds.action import Action, load_action
 from posefold.progress import Progress, ignore_progress
 from posefold.trackers.action_choice import check_actions, default_actions

@@ -10,7 +10,7 @@ from posefold.arrays import Array
 from posefold.body.kinematics import BONES
 from posefold.body.shape import Body
 from posefold.manifolds.action import Action
-from posefold.observe.score import Score
+from posefold.perception.score import Score
 
 
 @dataclass(eq=False)

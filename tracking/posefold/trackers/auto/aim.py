@@ -7,7 +7,7 @@ import numpy as np
 
 from posefold.body.skeleton import PELVIS
 from posefold.geometry.camera import Camera
-from posefold.observe.evidence import Evidence
+from posefold.perception.evidence import Evidence
 from posefold.trackers.auto.fit import ContinuousFit
 from posefold.trackers.search import Search
 

@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.observe.keypoints import ReadyKeypoints
+from posefold.perception.keypoints.sources import ReadyKeypoints
 from posefold.trackers.auto.watch import Watch
 
 # Support is the outline that the body touches, in whole outlines. From the first to the second, calls get rarer.

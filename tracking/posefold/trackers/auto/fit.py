@@ -7,10 +7,10 @@ from posefold.body.kinematics import BONES
 from posefold.body.proportions import OWN_LENGTH, UPRIGHT, length_covariance
 from posefold.body.shape import BEND_SPREAD_MM, BENDS, FREE_SIZES, SHARED_SIZE_COVARIANCE, SIZE_SPREAD, Body
 from posefold.body.skeleton import Bone
-from posefold.observe.evidence import EvidenceScore
+from posefold.perception.evidence import EvidenceScore
 from posefold.trackers.auto.equations import Terms, linearised, stepped, unpacked
-from posefold.trackers.free_search import segment_moves, trunk_moves
 from posefold.trackers.search import Search
+from posefold.trackers.thesis.free_search import segment_moves, trunk_moves
 
 _SEGMENTS = np.arange(Bone.NECK, BONES)
 _SIZE_INDEX = tuple(FREE_SIZES.T)

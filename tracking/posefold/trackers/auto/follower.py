@@ -13,7 +13,7 @@ from posefold.body.shape import Body
 from posefold.body.skeleton import MIRROR_JOINT, PELVIS, bone_lengths
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
-from posefold.observe.evidence import NO_EVIDENCE, Evidence, EvidenceScore
+from posefold.perception.evidence import NO_EVIDENCE, Evidence, EvidenceScore
 from posefold.rig.orientation import up_direction
 from posefold.trackers.auto.aim import Aim
 from posefold.trackers.auto.asking import Asker
@@ -24,7 +24,7 @@ from posefold.trackers.auto.start import Found, people_by_hull, people_by_keypoi
 from posefold.trackers.auto.vigil import Vigil
 from posefold.trackers.auto.watch import Watch
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report, StartElsewhere
+from posefold.trackers.outcome import Estimate, Outcome, Report, StageTimer, StartElsewhere
 from posefold.trackers.search import Search
 
 SIZING_S = 1.5
@@ -59,11 +59,11 @@ def follow_person(
                 break
         follower.finish()
     cues: list[str] = [cue for cue in method.cues if cue != "depth" and (cue != "keypoints" or watch.sources)]
-    follower.ledger.network_calls = watch.network_calls
+    follower.timer.network_calls = watch.network_calls
     return Outcome(
         follower.estimates,
         follower.solver.search if follower.solver else None,
-        follower.ledger,
+        follower.timer,
         cues,
         follower.aim.warnings(),
         follower.vigil.disagreement_mm(),
@@ -75,7 +75,7 @@ class _Follower:
         self, watch: Watch, method: Auto, actions: list[Action], fps: float, start_pose: Array | None, person: Person
     ) -> None:
         self.estimates: list[Estimate | None] = []
-        self.ledger, self.aim = Ledger(), Aim(watch.cameras)
+        self.timer, self.aim = StageTimer(), Aim(watch.cameras)
         self.solver: Solver | None = None
         self._watch, self._method, self._actions, self._fps, self._start_pose = watch, method, actions, fps, start_pose
         self._asker, self.vigil = (
@@ -175,7 +175,7 @@ class _Follower:
             search = Search(
                 body, self._actions, self._fps, np.random.default_rng(0), score, pose, [pose], self._actions[0]
             )
-            self.solver = Solver(self._method, search, fit, self.ledger)
+            self.solver = Solver(self._method, search, fit, self.timer)
         self.solver.restart(pose)
         self._following, self._opening = True, None if self._is_resuming else []
         self.vigil.reset()
@@ -225,7 +225,7 @@ class _Follower:
             turned = search.pose[MIRROR_JOINT]  # the same limbs, of someone facing the other way
             if self._backwards(solver, turned)[1] > self._backwards(solver, search.pose)[1]:
                 search.past, search.expectation = [pose[MIRROR_JOINT] for pose in search.past], None
-                self.solver = solver = Solver(self._method, search, solver.fit, self.ledger)
+                self.solver = solver = Solver(self._method, search, solver.fit, self.timer)
                 search.adopt(turned)
         if final or self._sized_frames >= self._frames(SIZING_S):
             self.estimates[-len(self._opening) :] = self._backwards(solver, search.pose)[0]
@@ -235,7 +235,7 @@ class _Follower:
         """The opening, tracked from its last frame to its first; and how well that fits someone who moves forwards."""
         assert self._opening
         search = replace(forwards.search, evaluations=0)
-        solver = Solver(self._method, search, forwards.fit, self.ledger)
+        solver = Solver(self._method, search, forwards.fit, self.timer)
         solver.restart(pose)
         estimates, fit = [], 0.0
         for evidence, earlier in zip(reversed(self._opening), reversed(self.estimates), strict=False):

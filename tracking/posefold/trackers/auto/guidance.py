@@ -9,9 +9,9 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS
-from posefold.formats.corrections import BlindSpot, Correction, Pin, Pointer
+from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer
 from posefold.geometry.camera import Camera, nearest_point
-from posefold.observe.keypoints import Sighting
+from posefold.perception.keypoints.sources import Sighting
 
 # A pin counts as this many of the network's keypoints.
 _PIN_WEIGHT = 400.0

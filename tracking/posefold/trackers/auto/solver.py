@@ -11,12 +11,12 @@ from posefold.body.kinematics import with_lengths
 from posefold.body.shape import FOOT_SPHERES
 from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS
 from posefold.formats.labels import OTHER_ACTION
-from posefold.observe.evidence import Evidence, EvidenceScore
+from posefold.perception.evidence import Evidence, EvidenceScore
 from posefold.trackers.auto.fit import ContinuousFit
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate, Ledger
-from posefold.trackers.prediction import Extrapolate
+from posefold.trackers.outcome import Estimate, StageTimer
 from posefold.trackers.search import Search
+from posefold.trackers.thesis.prediction import Extrapolate
 
 # A keypoint that is seen this well, and missed by this much, is a sign of a lost limb.
 _SURE_KEYPOINT, _ALARM_MM = 0.7, 100
@@ -34,10 +34,10 @@ class Solver:
     """After `solve`: `touching` has the camera of each outline ray that the body meets, `touching_share` is their
     share of the rays near it, and `alarmed` is whether the keypoints object."""
 
-    def __init__(self, method: Auto, search: Search, fit: ContinuousFit, ledger: Ledger) -> None:
+    def __init__(self, method: Auto, search: Search, fit: ContinuousFit, timer: StageTimer) -> None:
         self.search, self.fit = search, fit
         self.touching, self.touching_share, self.alarmed = np.empty(0, int), 0.0, False
-        self._ledger = ledger
+        self._timer = timer
         self._naming, *self._guiding = method.stages()
         self._has_keypoints = False
         self._extrapolate = Extrapolate(method.momentum)
@@ -69,25 +69,25 @@ class Solver:
         predicted = search.pose if len(search.past) > 1 else None
         pace = max(1, 60 / search.fps)
         reaches_mm = (90 * pace, 60, 40, 30) if predicted is None else (35 * pace, 25)
-        self._ledger.run(partial(fit.refine, reaches_mm=reaches_mm, predicted=predicted), search, "fit")
+        self._timer.run(partial(fit.refine, reaches_mm=reaches_mm, predicted=predicted), search, "fit")
         before = search.pose
-        self._ledger.run(self._naming, search)
+        self._timer.run(self._naming, search)
         self._has_keypoints |= bool(sightings)
         # Rough outlines cannot judge a manifold's proposal, and would let it overrule the keypoints.
         if self._has_keypoints and fit.typical_miss_mm > ROUGH_MISS_MM:
             search.expectation = None
         else:
             for stage in self._guiding:
-                self._ledger.run(stage, search)
+                self._timer.run(stage, search)
         predicted = None if predicted is None else predicted + search.pose - before
-        self._ledger.run(
+        self._timer.run(
             partial(fit.refine, reaches_mm=(18, TOUCH_MM), predicted=predicted, sizing=sizing), search, "fit"
         )
         if rival is not None and np.abs(rival - search.pose).max() > _ALARM_MM:
-            self._ledger.run(partial(self._try_instead, pose=rival), search, "fit")
+            self._timer.run(partial(self._try_instead, pose=rival), search, "fit")
         misses = self._keypoint_misses(evidence)
         if misses.max() > _ALARM_MM:
-            self._ledger.run(self._try_instead, search, "fit")
+            self._timer.run(self._try_instead, search, "fit")
             misses = self._keypoint_misses(evidence)
         self.alarmed = swapped or bool(misses.max() > _ALARM_MM)
         # The step from a rough pose to the fitted one is no motion.

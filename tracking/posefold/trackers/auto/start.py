@@ -13,11 +13,11 @@ from posefold.body.shape import Body
 from posefold.body.skeleton import bone_lengths
 from posefold.geometry.camera import nearest_point
 from posefold.manifolds.action import Action
-from posefold.observe.hull_score import HullScore
-from posefold.observe.triangulation import places_of_people, triangulate
+from posefold.perception.hull.score import HullScore
+from posefold.perception.keypoints.triangulation import places_of_people, triangulate
 from posefold.trackers.auto.watch import Watch
-from posefold.trackers.recovery import SURE_PRESENCE, find_again, presence
 from posefold.trackers.search import Search
+from posefold.trackers.thesis.recovery import SURE_PRESENCE, find_again, presence
 
 _USUAL_HEIGHT_MM = 1720
 _MOST_PLACES = 3

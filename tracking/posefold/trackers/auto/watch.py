@@ -17,14 +17,14 @@ from posefold.arrays import Array
 from posefold.body.skeleton import LEFT_HIP, LEFT_KNEE, PELVIS, RIGHT_HIP, RIGHT_KNEE, THORAX
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
-from posefold.observe.ahead import side_by_side
-from posefold.observe.background import Background
-from posefold.observe.evidence import Evidence
-from posefold.observe.hull import ConeMaker, Hull
-from posefold.observe.keypoints import NetworkKeypoints, Sighting, keypoint_source
-from posefold.observe.outline import NO_OUTLINE, OutlineFinder
-from posefold.observe.silhouette import BackgroundSubtractor, silhouette_from_mask
-from posefold.observe.stream import background_of, hull_from, working_camera, working_size
+from posefold.perception.evidence import Evidence
+from posefold.perception.hull.cones import ConeMaker, Hull
+from posefold.perception.hull.stream import background_of, hull_from, working_camera, working_size
+from posefold.perception.keypoints.sources import NetworkKeypoints, Sighting, keypoint_source
+from posefold.perception.prefetch import side_by_side
+from posefold.perception.segmentation.background import Background
+from posefold.perception.segmentation.outline import NO_OUTLINE, OutlineFinder
+from posefold.perception.segmentation.silhouette import BackgroundSubtractor, silhouette_from_mask
 from posefold.trackers.auto.guidance import Guidance
 
 # Keypoints are asked for this far ahead, so that the network runs beside the fit. A fixed lead, unlike taking

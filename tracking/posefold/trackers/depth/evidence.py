@@ -7,10 +7,10 @@ import numpy as np
 from posefold.arrays import Array, kernel
 from posefold.body.limits import LIMITS, excesses
 from posefold.body.shape import SPHERES, Body, place_spheres
-from posefold.observe.evidence import NO_EVIDENCE, Evidence, EvidenceScore
-from posefold.observe.keypoints import Sighting
-from posefold.observe.scan import Scan
-from posefold.observe.scan_score import ScanScore
+from posefold.perception.depth.scan import Scan
+from posefold.perception.depth.score import ScanScore
+from posefold.perception.evidence import NO_EVIDENCE, Evidence, EvidenceScore
+from posefold.perception.keypoints.sources import Sighting
 from posefold.trackers.method import HullMethod
 
 _USUAL = HullMethod.defaults(depth=True)

@@ -18,9 +18,9 @@ from posefold.body.skeleton import MIRROR_JOINT, bone_lengths
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
 from posefold.manifolds.action import Action
-from posefold.observe.body_fit import BodyFit
-from posefold.observe.keypoints import Sighting, keypoint_source
-from posefold.observe.scan import Scan, scans
+from posefold.perception.depth.scan import Scan, scans
+from posefold.perception.hull.body_fit import BodyFit
+from posefold.perception.keypoints.sources import Sighting, keypoint_source
 from posefold.rig.orientation import up_direction
 from posefold.trackers.auto.fit import ContinuousFit
 from posefold.trackers.auto.follower import SIZING_S
@@ -29,10 +29,10 @@ from posefold.trackers.depth.evidence import DepthScore
 from posefold.trackers.depth.limbs import FindLimbs
 from posefold.trackers.depth.start import apparent_height, find_pose, plausibility
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate, Ledger, Outcome, Report, StartElsewhere
-from posefold.trackers.prediction import Extrapolate
-from posefold.trackers.recovery import SURE_PRESENCE, presence
+from posefold.trackers.outcome import Estimate, Outcome, Report, StageTimer, StartElsewhere
 from posefold.trackers.search import Search, Stage
+from posefold.trackers.thesis.prediction import Extrapolate
+from posefold.trackers.thesis.recovery import SURE_PRESENCE, presence
 
 _FRAMES_AHEAD = 8
 _JUMP_WEIGHT, _JUMP_MM_A_SECOND = 0.002, 3000.0
@@ -54,17 +54,17 @@ def follow_in_depth(
     follower = _Follower(method, actions, sequence.fps, up, start_pose, person)
     has_keypoints = "keypoints" in method.cues and method.keypoint_rate > 0 and keypoint_source(view) is not None
     every = max(1, round(sequence.fps / method.keypoint_rate)) if has_keypoints else None
-    with closing(_seen(view, frames, up, every, follower.ledger)) as source:
+    with closing(_seen(view, frames, up, every, follower.timer)) as source:
         for seen in source:
             follower.step(seen)
             if report(follower.estimates):
                 break
     follower.redo_the_opening()
     cues: list[str] = [cue for cue in method.cues if cue != "colour" and (cue != "keypoints" or has_keypoints)]
-    return Outcome(follower.estimates, follower.search, follower.ledger, cues)
+    return Outcome(follower.estimates, follower.search, follower.timer, cues)
 
 
-def _seen(view: View, frames: range, up: Array, every: int | None, ledger: Ledger) -> Generator[Seen | None]:
+def _seen(view: View, frames: range, up: Array, every: int | None, timer: StageTimer) -> Generator[Seen | None]:
     """With keypoints in `every` so many frames. The scan says where to look, so the network can run ahead."""
     source = keypoint_source(view)
     waiting: deque[tuple[Scan | None, Future[Sighting | None] | None]] = deque()
@@ -85,7 +85,7 @@ def _seen(view: View, frames: range, up: Array, every: int | None, ledger: Ledge
             if scan and source and every and (frame - frames.start) % every == 0:
                 rough = standing_pose(average_lengths(max(apparent_height(scan, up), 1400)), scan.centre, up)
                 asked = pool.submit(source.sight, frame, np.empty(0) if scan.picture is None else scan.picture, rough)
-                ledger.network_calls += colour
+                timer.network_calls += colour
             waiting.append((scan, asked))
             if len(waiting) > _FRAMES_AHEAD:
                 yield oldest()
@@ -98,7 +98,7 @@ class _Follower:
         self, method: Auto, actions: list[Action], fps: float, up: Array, start_pose: Array | None, person: Person
     ) -> None:
         self.estimates: list[Estimate | None] = []
-        self.ledger = Ledger()
+        self.timer = StageTimer()
         self.search: Search | None = None
         self._method, self._actions, self._fps, self._up = method, actions, fps, up
         self._start_pose, self._person = start_pose, person
@@ -189,7 +189,7 @@ class _Follower:
             self._find_limbs(search)
             self._fit.refine(search, (35, 20), predicted=None)
 
-        self.ledger.run(lambda search: find_pose(search, seen[0], self._up, settle), search, "start")
+        self.timer.run(lambda search: find_pose(search, seen[0], self._up, settle), search, "start")
 
     def _solve(self, seen: Seen, *, sizing: bool = False, rival: Array | None = None) -> None:
         assert self.search
@@ -232,7 +232,7 @@ class _Follower:
 
     def _run(self, stage: Stage, label: str | None = None) -> None:
         assert self.search
-        self.ledger.run(stage, self.search, label)
+        self.timer.run(stage, self.search, label)
 
     def _estimate(self) -> Estimate:
         """A joint that is hidden is held by nothing but the prediction, which shows in its confidence."""

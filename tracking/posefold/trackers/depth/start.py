@@ -10,7 +10,7 @@ from posefold.body.person import HEIGHT_RANGE_MM
 from posefold.body.proportions import standing_pose
 from posefold.body.skeleton import HEAD, LEFT_ANKLE, PELVIS, RIGHT_ANKLE, THORAX
 from posefold.geometry.rotations import normalised, rotation_about
-from posefold.observe.scan import Scan
+from posefold.perception.depth.scan import Scan
 from posefold.trackers.search import Search
 
 _HEADINGS, _PLACES_APART = 12, 16

@@ -15,19 +15,19 @@ from posefold.body.heading import Z_UP, body_axes, body_centred
 from posefold.body.person import Person
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import bone_lengths
+from posefold.data.motion import Motion
+from posefold.data.track import Track
+from posefold.data.trajectory import FIGURE_SHAPE, Trajectory
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION
-from posefold.formats.motion import Motion
 from posefold.formats.sequence import Sequence
-from posefold.formats.track import Track
-from posefold.formats.trajectory import FIGURE_SHAPE, Trajectory
 from posefold.manifolds.action import Action
 from posefold.manifolds.torus import poses_at
 from posefold.manifolds.torus_training import torus_of
-from posefold.observe.ahead import side_by_side
-from posefold.observe.figure import Figure
-from posefold.observe.lone_view import figures
-from posefold.observe.stream import working_camera, working_size
+from posefold.perception.hull.stream import working_camera, working_size
+from posefold.perception.prefetch import side_by_side
+from posefold.perception.segmentation.figure import Figure
+from posefold.perception.segmentation.lone_view import figures
 from posefold.progress import Progress
 from posefold.rig.orientation import up_direction
 from posefold.trackers.methods import TorusMethod

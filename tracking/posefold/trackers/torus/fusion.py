@@ -6,7 +6,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS
-from posefold.formats.trajectory import FIGURE_SHAPE
+from posefold.data.trajectory import FIGURE_SHAPE
 from posefold.manifolds.torus import Torus
 from posefold.trackers.torus.passes import Pass, Path
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from posefold.analysis.stretches import cheapest_choices, stretches
 from posefold.arrays import Array
+from posefold.data.stretches import cheapest_choices, stretches
 from posefold.manifolds.action import Action
 from posefold.trackers.torus.fusion import Explanation
 from posefold.trackers.torus.passes import LONGEST_LAPSE_S

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posefold.analysis.stretches import stretches
 from posefold.arrays import Array
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import bone_lengths
+from posefold.data.stretches import stretches
 from posefold.geometry.camera import Camera
 from posefold.manifolds.torus import Torus
-from posefold.observe.figure import Figure
+from posefold.perception.segmentation.figure import Figure
 from posefold.trackers.methods import TorusMethod
 from posefold.trackers.torus.particles import filter_particles, smooth_backward
 from posefold.trackers.torus.survey import coarse_costs, survey

@@ -4,7 +4,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import LEFT_ANKLE, RIGHT_ANKLE
-from posefold.observe.figure import Figure
+from posefold.perception.segmentation.figure import Figure
 
 # Slower than this many heights a second, travel says little: the person may be on a treadmill.
 _CLEAR_SPEED = 0.3

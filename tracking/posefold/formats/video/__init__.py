@@ -1,0 +1,1 @@
+"""Footage: video files, image folders and depth."""

@@ -1,0 +1,45 @@
+"""One camera's pictures, streamed from a video file, a folder of images or a single image."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+from posefold.arrays import Array, Size
+from posefold.errors import InputError
+from posefold.formats.video.file import Video
+from posefold.formats.video.images import Images, is_images
+
+LARGEST_SIDE_PX = 8192
+
+
+class Footage(Protocol):
+    """Pictures are uint8: (height, width, 3) in BGR order, or (height, width) where `grey`."""
+
+    @property
+    def path(self) -> Path: ...
+    @property
+    def size(self) -> Size: ...
+    @property
+    def fps(self) -> float | None: ...
+    @property
+    def frame_count(self) -> int:
+        """A few more or fewer may decode."""
+
+    def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]: ...
+    def samples(self, size: Size, count: int) -> list[Array]:
+        """At most `count` pictures, spread over the whole length."""
+
+
+def open_footage(path: Path) -> Footage:
+    if is_images(path):
+        footage: Footage = Images.open(path)
+    else:
+        footage = Video.open(path)
+    if max(footage.size) > LARGEST_SIDE_PX:
+        raise InputError(f"{path}: the pictures are over the limit of {LARGEST_SIDE_PX} px a side. Scale them down.")
+    return footage
+
+
+def size_within(size: Size, longest_side: int) -> Size:
+    scale = min(1.0, longest_side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))

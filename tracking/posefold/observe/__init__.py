@@ -1,1 +1,0 @@
-"""Silhouettes, the visual hull, and the scores of a pose on them."""

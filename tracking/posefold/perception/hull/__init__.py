@@ -1,0 +1,1 @@
+"""The visual hull of several cameras' silhouettes, and scores of poses in it."""

@@ -1,0 +1,1 @@
+"""Telling the person from the background in one camera."""

@@ -1,0 +1,163 @@
+"""The person's outline near where the body is expected, as rays that should just touch it."""
+
+import math
+
+import cv2
+import numpy as np
+
+from posefold.arrays import Array, kernel
+from posefold.body.shape import CAPSULE_ENDS
+from posefold.geometry.camera import Camera
+from posefold.perception.keypoints.blazepose import Mask
+from posefold.perception.segmentation.background import Background, Box
+from posefold.perception.segmentation.live_background import LiveBackground
+from posefold.perception.segmentation.silhouette import clean_contours, mask_level
+
+_MARGIN_MM = 140.0
+# What is surely not the person: this far from the body, where the network's mask covers the rest, or without one.
+_CLEAR_WITH_MASK_MM, _CLEAR_MM = 25.0, 110.0
+_ABSORB_EVERY, _FILL_EVERY, _LIGHT_EVERY = 30, 4, 5
+_NORMAL_SPAN_PX = 3
+# Where subtraction and the network's mask share less than this of their union, the mask is believed.
+_LEAST_AGREEMENT = 0.82
+NO_OUTLINE = np.empty((10, 0), np.float32)
+
+
+class OutlineFinder:
+    """For one camera. Without a `background`, it learns one as the person moves aside."""
+
+    def __init__(self, camera: Camera, background: Background | None, spacing_mm: float) -> None:
+        self._camera, self._spacing_mm = camera, spacing_mm
+        self._first_background = background
+        self._background: LiveBackground | None = None
+        self._agreement = 1.0
+        self._frame = -1
+
+    def find(self, picture: Array | None, ready_mask: Array | None, spheres: Array, network_mask: Mask | None) -> Array:
+        """Rays packed for `match_rays`. Call it once a frame."""
+        self._frame += 1
+        camera = self._camera
+        depth = math.dist(spheres[0, :3], camera.centre)
+        if not camera.faces(spheres[0, :3]):
+            return NO_OUTLINE
+        px_per_mm, centres = camera.matrix[0, 0] / depth, camera.project(spheres[:, :3])
+        discs = np.column_stack([centres, spheres[:, 3] * px_per_mm])
+        left, top, right, bottom = _box(discs, _MARGIN_MM * px_per_mm, *camera.known_size)
+        if min(right - left, bottom - top) < 8:
+            return NO_OUTLINE
+        box = (left, top, right, bottom)
+        mask: Array | None
+        if ready_mask is not None:
+            crop = ready_mask[top:bottom, left:right]
+            mask, doubt = cv2.threshold(crop, mask_level(ready_mask), 255, cv2.THRESH_BINARY)[1], None
+        else:
+            assert picture is not None
+            mask, doubt = self._subtract(picture, box, discs, px_per_mm, network_mask)
+        if mask is None:
+            return NO_OUTLINE
+        return outline_rays(camera, mask, doubt, (left, top), self._spacing_mm * px_per_mm, depth)
+
+    def _subtract(
+        self, picture: Array, box: Box, discs: Array, px_per_mm: float, network_mask: Mask | None
+    ) -> tuple[Array | None, Array | None]:
+        """The person's mask in the box, if the picture gives one, and where it is in doubt."""
+        background = self._background = self._background or LiveBackground(self._first_background, picture)
+        if self._frame % _LIGHT_EVERY == 0:
+            background.follow_light(picture)
+        if not background.usable:
+            return None, None
+        left, top, right, bottom = box
+        believed = network_mask.within(*box) if network_mask else None
+        if background.unknown is not None and (believed is not None or self._frame % _FILL_EVERY == 0):
+            clear_px = (_CLEAR_MM if believed is None else _CLEAR_WITH_MASK_MM) * px_per_mm
+            person = _drawn(picture.shape[:2], discs, clear_px)
+            if believed is not None:
+                person[top:bottom, left:right] |= cv2.dilate(
+                    believed, np.ones((2 * round(clear_px) + 1,) * 2, np.uint8)
+                )
+            background.fill_unknown(picture, person)
+        if self._frame % _ABSORB_EVERY == 0:
+            background.absorb_changes(picture, _drawn(picture.shape[:2], discs, _MARGIN_MM * px_per_mm))
+
+        mask = background.foreground(picture, box)
+        unknown = None if background.unknown is None else background.unknown[top:bottom, left:right]
+        if unknown is not None:
+            mask = mask | unknown if believed is None else np.where(unknown, believed, mask)
+        if believed is not None:
+            shared = float(np.count_nonzero(mask & believed) / max(1, int(np.count_nonzero(mask | believed))))
+            self._agreement += 0.5 * (shared - self._agreement)
+            return (believed if self._agreement < _LEAST_AGREEMENT else mask), None
+        return mask, None if unknown is None else cv2.dilate(unknown, np.ones((5, 5), np.uint8))
+
+
+def outline_rays(
+    camera: Camera, mask: Array, doubt: Array | None, corner: tuple[int, int], spacing_px: float, depth_mm: float
+) -> Array:
+    """Of a mask that is a crop from `corner`, packed for `match_rays`."""
+    contours = clean_contours(mask)
+    if not contours:
+        return NO_OUTLINE
+    ends = np.cumsum([len(contour) for contour in contours])
+    doubt = np.zeros_like(mask) if doubt is None else doubt
+    pixels, inwards = _sample(np.concatenate(contours)[:, 0], ends, spacing_px, doubt)
+    if not len(pixels):
+        return NO_OUTLINE
+    return _packed(camera.centre, camera.rays(pixels + corner), inwards @ camera.rotation[:2], depth_mm)
+
+
+def _drawn(shape: tuple[int, ...], discs: Array, margin_px: float) -> Array:
+    """The body as a mask, from its spheres' x, y and radius in pixels."""
+    mask = np.zeros(shape, np.uint8)
+    for ends in discs.clip(-1e4, 1e4)[CAPSULE_ENDS]:
+        start, end = ends[:, :2].astype(int).tolist()
+        cv2.line(mask, start, end, 255, max(1, round(2 * (ends[:, 2].max() + margin_px))))
+    return mask
+
+
+@kernel
+def _box(discs: Array, margin_px: float, width: int, height: int) -> Box:
+    left, top, right, bottom = float(width), float(height), 0.0, 0.0
+    for x, y, radius in discs:
+        left, top = min(left, x - radius - margin_px), min(top, y - radius - margin_px)
+        right, bottom = max(right, x + radius + margin_px), max(bottom, y + radius + margin_px)
+    return int(max(left, 0)), int(max(top, 0)), int(min(right, width)), int(min(bottom, height))
+
+
+@kernel
+def _sample(points: Array, ends: Array, spacing_px: float, doubt: Array) -> tuple[Array, Array]:
+    """Evenly spaced points of the contours, and the way in at each. None is on the crop's border, or in doubt."""
+    pixels, inwards = np.empty((len(points), 2)), np.empty((len(points), 2))
+    count, start = 0, 0
+    for end in ends:
+        length = end - start
+        for place in np.arange(0, length, max(spacing_px, 1.0)):
+            x, y = points[start + int(place), 0], points[start + int(place), 1]
+            if not (0 < x < doubt.shape[1] - 1 and 0 < y < doubt.shape[0] - 1) or doubt[y, x]:
+                continue
+            before, after = (
+                start + (int(place) - _NORMAL_SPAN_PX) % length,
+                start + (int(place) + _NORMAL_SPAN_PX) % length,
+            )
+            across, down = points[after, 1] - points[before, 1], points[before, 0] - points[after, 0]
+            size = np.hypot(across, down)
+            if size > 0:
+                pixels[count, 0], pixels[count, 1], inwards[count, 0], inwards[count, 1] = (
+                    x,
+                    y,
+                    across / size,
+                    down / size,
+                )
+                count += 1
+        start = end
+    return pixels[:count], inwards[:count]
+
+
+@kernel
+def _packed(apex: Array, rays: Array, inwards: Array, depth: float) -> Array:
+    packed = np.empty((10, len(rays)), np.float32)
+    for n in range(len(rays)):
+        for axis in range(3):
+            packed[axis, n] = apex[axis] + rays[n, axis] * depth / 4
+            packed[3 + axis, n], packed[7 + axis, n] = rays[n, axis], inwards[n, axis]
+        packed[6, n] = 2 * depth
+    return packed
