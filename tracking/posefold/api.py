@@ -8,12 +8,13 @@ from typing import Any
 from posefold.analysis import evaluation
 from posefold.analysis.gait import gait_of_run
 from posefold.body.person import Person
-from posefold.data.track import RECORD_FILE, Track
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.export.files import SUFFIXES, write_export
 from posefold.formats.calibration import cameras_in_toml
 from posefold.formats.labels import labels_beside
 from posefold.formats.motion.files import read_reference
+from posefold.formats.run_folder import RECORD_FILE
 from posefold.formats.sequence import open_sequence
 from posefold.manifolds.action import load_action
 from posefold.progress import Progress, ignore_progress

@@ -11,8 +11,8 @@ from rest_framework import parsers, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from posefold.data.track import JOINTS_FILE
 from posefold.errors import InputError
+from posefold.formats.run_folder import JOINTS_FILE
 from posefold_web.actions.api import ActionSerializer
 from posefold_web.annotations import editing, kinds
 from posefold_web.annotations.models import Revision

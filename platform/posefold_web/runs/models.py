@@ -6,8 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from posefold.data import track
-from posefold.data.trajectory import TRAJECTORY_FILE
+from posefold.formats.run_folder import FILES, TRAJECTORY_FILE
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs import queue
 from posefold_web.jobs.models import UNFINISHED, Job, Status
@@ -161,7 +160,7 @@ class Run(Binnable):
 
     @property
     def files(self) -> list[str]:
-        return [*track.FILES, *[TRAJECTORY_FILE] * self.is_torus] if self.job.status == Status.DONE else []
+        return [*FILES, *[TRAJECTORY_FILE] * self.is_torus] if self.job.status == Status.DONE else []
 
     @property
     def is_torus(self) -> bool:

@@ -13,11 +13,11 @@ from django.db import transaction
 
 from posefold.body.person import Person
 from posefold.data.motion import Motion
-from posefold.data.track import JOINTS_FILE
 from posefold.errors import InputError
 from posefold.formats.motion.files import MOTION_SUFFIXES, read_start_pose
 from posefold.formats.motion.markers import MAPPING_FILE
 from posefold.formats.motion.trc import write_trc
+from posefold.formats.run_folder import JOINTS_FILE
 from posefold.manifolds.action import Action, built_in_actions, load_action
 from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.method import BodyMethod, HullMethod, Method

@@ -12,10 +12,11 @@ from posefold import __version__
 from posefold.body.person import Person
 from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.data.motion import Motion
-from posefold.data.track import JOINTS_FILE, Track
+from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION
 from posefold.formats.motion.files import read_motion
+from posefold.formats.run_folder import JOINTS_FILE
 from posefold.manifolds.action import built_in_actions, load_action
 from posefold.perception.hull.store import HullStore
 from posefold.trackers.method import DEFAULT_METHOD, make_method

@@ -15,7 +15,7 @@ def export(
 ) -> None:
     """Write a result for OpenSim, as C3D, BVH or CSV with joint angles, or as a video with the skeleton."""
     from posefold import api
-    from posefold.data.track import FRAMES_FILE, JOINTS_FILE, RECORD_FILE
+    from posefold.formats.run_folder import FRAMES_FILE, JOINTS_FILE, RECORD_FILE
 
     if out.resolve() in [(result / name).resolve() for name in (JOINTS_FILE, FRAMES_FILE, RECORD_FILE)]:
         raise InputError(f"{out}: is part of the result itself. Write to another file.")

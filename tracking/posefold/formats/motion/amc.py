@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.data.motion import MOST_SKELETON_JOINTS, MOTION_LIMIT_MB, Motion, find_joints, turned_z_up
+from posefold.data.motion import Motion
 from posefold.errors import InputError
 from posefold.formats.folders import visible_entries
+from posefold.formats.motion.joints import MOST_SKELETON_JOINTS, MOTION_LIMIT_MB, find_joints, turned_z_up
 from posefold.formats.text import parsing, read_text
 from posefold.geometry.rotations import euler_product
 

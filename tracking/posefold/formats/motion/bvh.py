@@ -9,7 +9,8 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import bone_lengths, leg_length
-from posefold.data.motion import MOST_SKELETON_JOINTS, MOTION_LIMIT_MB, Motion, find_joints, turned_z_up
+from posefold.data.motion import Motion
+from posefold.formats.motion.joints import MOST_SKELETON_JOINTS, MOTION_LIMIT_MB, find_joints, turned_z_up
 from posefold.formats.text import parsing, read_text
 from posefold.geometry.rotations import euler_product
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from posefold.data.motion import MOTION_LIMIT_MB, Motion, motion_from
+from posefold.data.motion import Motion
+from posefold.formats.motion.joints import MOTION_LIMIT_MB, motion_from
 from posefold.formats.text import MM_PER_UNIT, parsing, read_text
 
 

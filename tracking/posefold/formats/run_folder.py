@@ -1,0 +1,87 @@
+"""The folder that holds a Track, as docs/results.md describes it."""
+
+import csv
+import json
+import zlib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from posefold.body.skeleton import JOINTS
+from posefold.data.track import Track
+from posefold.data.trajectory import Trajectory
+from posefold.errors import InputError
+from posefold.formats.motion.trc import read_trc, write_trc
+from posefold.formats.text import parsing, read_text
+
+FORMAT_VERSION = 1
+FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "run.json")
+# Not calibration.toml, which would be the user's own if the result were written into the sequence.
+CALIBRATION_FILE = "cameras.toml"
+TRAJECTORY_FILE = "torus.npz"
+_JOINT_COLUMNS = [f"{joint}_confidence" for joint in JOINTS]
+
+
+def write_run(folder: Path, track: Track) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_trc(folder / JOINTS_FILE, track.motion)
+    _write_frames(folder / FRAMES_FILE, track)
+    if track.trajectory:
+        np.savez_compressed(folder / TRAJECTORY_FILE, allow_pickle=False, **vars(track.trajectory))
+    if "rig" in track.record:
+        (folder / CALIBRATION_FILE).write_text(track.record["rig"]["calibration"], encoding="utf-8")
+    elif (folder / RECORD_FILE).is_file() and b'"rig": {' in (folder / RECORD_FILE).read_bytes():
+        (folder / CALIBRATION_FILE).unlink(missing_ok=True)  # that of the result which this one replaces
+    record = {"format_version": FORMAT_VERSION, **track.record}
+    (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+
+def read_run(folder: Path) -> Track:
+    record, motion = _read_record(folder), read_trc(folder / JOINTS_FILE)
+    with parsing(folder / FRAMES_FILE, "frame table"):
+        rows = list(csv.DictReader(read_text(folder / FRAMES_FILE, limit_mb=128).splitlines()))
+        if len(rows) != len(motion.joints):
+            raise ValueError(f"it has {len(rows)} rows for {len(motion.joints)} frames")
+        confidence = np.array([row["confidence"] for row in rows], float)
+        by_joint = (
+            np.array([[row[name] for name in _JOINT_COLUMNS] for row in rows], float)
+            if _JOINT_COLUMNS[0] in rows[0]
+            else None
+        )
+    trajectory = _read_trajectory(folder / TRAJECTORY_FILE) if "phase" in rows[0] else None
+    return Track(motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory)
+
+
+def _write_frames(path: Path, track: Track) -> None:
+    columns = {"confidence": track.confidence}
+    if track.joint_confidence is not None:
+        columns |= zip(_JOINT_COLUMNS, track.joint_confidence.T, strict=True)
+    if track.trajectory:
+        columns["phase"] = track.trajectory.phase.round(3) % 1
+        columns["view_deg"] = track.trajectory.view_deg.round(3) % 360
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["frame", "time_s", "action", *columns])
+        rows = zip(track.motion.times, track.actions, np.column_stack(list(columns.values())).tolist(), strict=True)
+        numbers = ",".join(["%.3f"] * len(columns))
+        for frame, (time, action, values) in enumerate(rows, track.motion.first_frame):
+            table.writerow([frame, f"{time:.6f}", action, *(numbers % tuple(values)).replace("nan", "").split(",")])
+
+
+def _read_record(folder: Path) -> dict[str, Any]:
+    with parsing(folder / RECORD_FILE, "run"):
+        record = json.loads(read_text(folder / RECORD_FILE, limit_mb=16))
+        if record["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder}: was written by a newer Posefold. Upgrade to read it.")
+        return record
+
+
+def _read_trajectory(path: Path) -> Trajectory:
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            return Trajectory(**{field.name: stored[field.name] for field in fields(Trajectory)})
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
+        raise InputError(f"{path}: is missing or damaged ({error}). Track the sequence again.") from error
