@@ -24,7 +24,7 @@ def test_a_take_is_all_its_cameras_on_one_clock(subject, path):
         ("C2", 0),
         ("C3", 5),
     ]
-    assert (sequence.frame_count, sequence.warnings) == (72, [])
+    assert (sequence.frame_count, sequence.notices) == (72, [])
     assert all(view.background for view in sequence.views)
 
 

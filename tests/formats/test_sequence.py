@@ -19,7 +19,7 @@ def test_footage_is_paired_by_name_whatever_its_case_and_clutter(walk_copy):
     (walk_copy / "videos" / ".DS_Store").touch()
     sequence = open_sequence(walk_copy)
     assert [view.video.path.stem for view in sequence.views] == ["cam1", "CAM2", "cam3", "cam4"]
-    assert (sequence.fps, sequence.frame_count, sequence.warnings) == (60, 72, [])
+    assert (sequence.fps, sequence.frame_count, sequence.notices) == (60, 72, [])
 
 
 def test_images_are_in_natural_order_and_need_a_rate(walk_copy):
@@ -38,7 +38,8 @@ def test_smaller_footage_scales_the_calibration(walk_copy):
     rewrite_video(walk_copy / "videos" / "cam1.mp4", lambda pictures: [cv2.resize(p, (320, 240)) for p in pictures])
     sequence = open_sequence(walk_copy)
     assert sequence.cameras[0].matrix[0, 0] == sequence.cameras[1].matrix[0, 0] / 2
-    assert "scaled" in sequence.warnings[0]
+    assert "scaled" in sequence.notices[0].text
+    assert sequence.notices[0].code == "picture_size"
 
 
 def test_a_rotation_tag_is_applied(tmp_path):
@@ -83,7 +84,7 @@ def test_a_truncated_video_keeps_its_frames_and_says_so(walk_copy):
     video = walk_copy / "videos" / "cam2.mp4"
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     sequence = open_sequence(walk_copy)
-    assert "cam2.mp4 is cut short" in sequence.warnings[0]
+    assert "cam2.mp4 is cut short" in sequence.notices[0].text
     assert len(list(sequence.views[1].video.frames((64, 48)))) == sequence.frame_count == 72
 
 
@@ -100,7 +101,7 @@ def test_footage_is_paired_by_number_when_no_name_matches(walk_copy):
     calibration.write_text(calibration.read_text().replace('"cam', '"int_cam0'))
     sequence = open_sequence(walk_copy)
     assert [camera.name for camera in sequence.cameras] == ["cam1", "cam2", "cam3", "cam4"]
-    assert "cam1 is int_cam01" in sequence.warnings[0]
+    assert "cam1 is int_cam01" in sequence.notices[0].text
 
 
 def test_a_playlist_cannot_reach_another_file(walk_copy):

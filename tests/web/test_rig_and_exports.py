@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from helpers import rewrite_video
 from humaneva_folder import lay_out
 from posefold.formats.humaneva import Take
 from posefold.formats.video.footage import open_footage
@@ -103,3 +104,20 @@ def test_slower_cameras_keep_the_sequences_clock(upload, walk, walk_files, tmp_p
     whole, slow = Sequence.objects.get().open(), Sequence.objects.get().open(["cam2", "cam3"])
     assert (slow.fps, slow.frame_count, len(slow.views)) == (whole.fps, whole.frame_count, 2)
     assert slow.with_offsets({"cam2": 0.1}).fps == whole.fps
+
+
+def test_the_notice_of_unequal_footage_goes_once_there_are_offsets(upload, walk_copy, walk_files, api):
+    rewrite_video(walk_copy / "videos" / "cam2.mp4", lambda pictures: pictures[::2], fps=30)
+    sequence = upload(walk_files | {"videos/cam2.mp4": (walk_copy / "videos" / "cam2.mp4").read_bytes()}).json()
+    assert [notice["code"] for notice in sequence["notices"]] == ["unequal_footage"]
+    api("PATCH", f"sequences/{sequence['id']}/rig/", {"offsets": [{"camera": "cam2", "seconds": 0.1}]})
+    assert api("GET", f"sequences/{sequence['id']}/").json()["warnings"] == []
+
+
+def test_a_record_from_before_notices_shows_its_warnings(run, member, work):
+    work()
+    record = Run.objects.get().record
+    del record["notices"]
+    Run.objects.update(record=record | {"warnings": ["An old warning."]})
+    for page in (f"/runs/{run.pk}/", f"/runs/{run.pk}/report/"):
+        assert b"An old warning." in member.get(page).content

@@ -8,6 +8,9 @@ from typing import Any
 from posefold.analysis import evaluation
 from posefold.analysis.gait import gait_of_run
 from posefold.body.person import Person
+from posefold.data.record import (
+    RigRecord,
+)
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.export.files import SUFFIXES, write_export
@@ -58,7 +61,7 @@ def track(
         seed=seed,
         progress=progress,
     )
-    result.record.update(gait=gait_of_run(result), sequence=str(Path(sequence).absolute()), stated_fps=fps)
+    result.record.update({"gait": gait_of_run(result), "sequence": str(Path(sequence).absolute()), "stated_fps": fps})
     return result
 
 
@@ -71,7 +74,7 @@ def calibrate(
     fps: float | None = None,
     offsets_s: Mapping[str, float] | None = None,
     progress: Progress = ignore_progress,
-) -> dict[str, Any]:
+) -> RigRecord:
     """As `posefold calibrate`. The `calibration` is TOML; beside it are `offsets_s`, `residuals_px` and `findings`."""
     from posefold.rig import calibrate, check
 

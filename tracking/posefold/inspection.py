@@ -8,6 +8,7 @@ import numpy as np
 
 from posefold.body.heading import usual_up
 from posefold.body.skeleton import JOINTS, LEFT_HIP, RIGHT_HIP
+from posefold.data.notices import texts_of
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_files, read_with_unit
 from posefold.formats.folders import visible_entries, visible_files
@@ -102,10 +103,11 @@ def _sequence(sequence: Sequence, height_mm: float | None, progress: Progress) -
     from posefold.rig.check import check_rig  # brings in numba
     from posefold.rig.sound import offsets_by_sound
 
-    report = {"kind": "sequence", "frames": sequence.frame_count, "fps": sequence.fps, "warnings": sequence.warnings}
+    warnings = texts_of(sequence.notices)
+    report = {"kind": "sequence", "frames": sequence.frame_count, "fps": sequence.fps, "warnings": warnings}
     if not sequence.calibrated:
         advice = ["It has no calibration. With the person's height, `track` or `calibrate` finds one."]
-        return report | {"offsets_s": offsets_by_sound(sequence), "warnings": sequence.warnings + advice}
+        return report | {"offsets_s": offsets_by_sound(sequence), "warnings": warnings + advice}
     if len(sequence.views) < 2:
         return report | _cameras(sequence.cameras)
     verdict = check_rig(sequence, height_mm=height_mm, progress=progress)

@@ -110,6 +110,7 @@ class SequenceSerializer(TeamSerializer):
             "offsets_s",
             "has_reference",
             "reference_run",
+            "notices",
             "warnings",
         ]
         fields = [

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.formats.folders import is_clutter
 from posefold_web.datasets import receiving
@@ -37,8 +38,8 @@ def unpack(claim: Claim) -> None:
             shutil.rmtree(target, ignore_errors=True)  # of an earlier zip of this name
             (claim.scratch / str(index)).rename(target)
             path.unlink()
-        sequence.warnings = warnings[:_MOST_WARNINGS]
-        sequence.save(update_fields=["warnings"])
+        sequence.notices = [Notice(NoticeCode.UNUSED_INPUT, text).record() for text in warnings[:_MOST_WARNINGS]]
+        sequence.save(update_fields=["notices"])
 
 
 def _extract(archive: zipfile.ZipFile, path: Path, folder: Path, claim: Claim) -> list[str]:

@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from posefold import __version__
 from posefold.body.person import ANYONE, HEIGHT_RANGE_MM, Person
+from posefold.data.notices import Notice
 from posefold.formats import sequence as files
 from posefold.formats.calibration import cameras_in_toml
 from posefold.formats.layout import Entry, find_entries, find_reference
@@ -117,7 +118,7 @@ class Sequence(Binnable):
     rig = models.JSONField(null=True, help_text="What the last check or calibration of its cameras found.")
     rig_job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
     rig_version = models.PositiveIntegerField(default=0, help_text="It rises when its calibration or offsets change.")
-    warnings = models.JSONField(default=list)
+    notices = models.JSONField(default=list, help_text="Each warning's `code` and `text`.")
     proxies = models.JSONField(null=True)
     job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
@@ -130,6 +131,13 @@ class Sequence(Binnable):
 
     def get_absolute_url(self) -> str:
         return reverse("draft" if self.is_draft else "sequence", args=[self.pk])
+
+    @property
+    def warnings(self) -> list[str]:
+        return [notice["text"] for notice in self.notices]
+
+    def add_notices(self, *notices: Notice) -> None:
+        self.notices += [notice.record() for notice in notices]
 
     @property
     def needs_calibrating(self) -> bool:
@@ -206,7 +214,7 @@ class Sequence(Binnable):
         if chosen.is_depth:
             return chosen
         whole = assemble() if cameras and len(chosen.views) < len(self.camera_names) else chosen
-        return replace(whole.only(chosen.offsets_s), warnings=chosen.warnings, unused_cameras=chosen.unused_cameras)
+        return replace(whole.only(chosen.offsets_s), notices=chosen.notices, unused_cameras=chosen.unused_cameras)
 
 
 class Upload(TeamData):

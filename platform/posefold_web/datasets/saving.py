@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
+from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
 from posefold.formats.layout import Entry, paired_by_number
@@ -41,18 +42,19 @@ def save(
         renamed := {ours: its for its, ours in paired_by_number(entries, [c.name for c in rig]).items()}
     ):
         entries = [replace(entry, camera=renamed[entry.camera]) for entry in entries]
-        sequence.warnings.append("The footage is paired with the calibration's cameras by number.")
+        text = "The footage is paired with the calibration's cameras by number."
+        sequence.add_notices(Notice(NoticeCode.PAIRED_BY_NUMBER, text))
     chosen = {entry.camera for entry in entries}
     offsets_s = {name: seconds for name, seconds in found.offsets_s.items() if name in chosen} | (offsets_s or {})
     opened = assemble(sequence.input_folder, rig, entries, fps=fps or found.fps, offsets_s=offsets_s)
     sequence.offsets_s = opened.offsets_s if offsets_s else {}
-    sequence.warnings += opened.warnings
+    sequence.add_notices(*opened.notices)
     if found.reference:
         try:
             read_motion(found.root / found.reference)
             sequence.has_reference = True
         except InputError as error:
-            sequence.warnings.append(f"The reference is left out. {explain(error)}")
+            sequence.add_notices(Notice(NoticeCode.UNUSED_INPUT, f"The reference is left out. {explain(error)}"))
     listed = [{"kind": entry.kind, "camera": entry.camera, "path": found.relative(entry.path)} for entry in entries]
     sequence.layout = {"entries": listed, "reference": found.reference}
     sequence.fps, sequence.frame_count, sequence.is_depth = opened.fps, opened.frame_count, opened.is_depth

@@ -5,6 +5,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.export.proxy import shown_views, write_proxy
 from posefold.formats.view import View
@@ -27,7 +28,8 @@ def make_proxies(claim: Claim) -> None:
     shown = shown_views(opened)
     tasks = [partial(_write, claim.scratch / str(index), *each, opened.fps) for index, each in enumerate(shown)]
     written = in_threads(tasks, len(shown) * opened.frame_count, claim.report)
-    sequence.warnings += [explain(error) for _, error in written if error]
+    faults = [explain(error) for _, error in written if error]
+    sequence.add_notices(*(Notice(NoticeCode.CUT_SHORT, text) for text in faults if text))
     with claim.finishing():
         if Sequence.objects.select_for_update().get(pk=sequence.pk).rig_version != sequence.rig_version:
             return  # a later job has the cameras as they are now
@@ -36,7 +38,7 @@ def make_proxies(claim: Claim) -> None:
             made.replace(sequence.proxy_file(int(made.name)))
         sequence.proxies = described(opened)
         sequence.proxies["frame_count"] = max(count for count, _ in written)  # a header's count is only a promise
-        sequence.save(update_fields=["proxies", "warnings"])
+        sequence.save(update_fields=["proxies", "notices"])
 
 
 def _write(path: Path, view: View, pinhole: Camera, fps: float, progress: Progress) -> tuple[int, InputError | None]:

@@ -4,6 +4,7 @@ from typing import cast
 
 from django.db import transaction
 
+from posefold.data.notices import Notice, NoticeCode
 from posefold.demo.kinds import Kind, make_demo
 from posefold.demo.sample import CREDIT
 from posefold.trackers.method import DEFAULT_METHOD, make_method
@@ -37,7 +38,8 @@ def add_demo(team: Team, kind: str) -> Sequence:
         return known
     dataset, _ = Dataset.of(team).get_or_create(team=team, name="Demo")
     sequence = Sequence(dataset=dataset, name=_NAMES[kind], demo=kind, synthetic=kind != "real")
-    sequence.warnings = [CREDIT] * (kind == "real")
+    if kind == "real":
+        sequence.add_notices(Notice(NoticeCode.OTHER, CREDIT))
     # The first result is not kept waiting by the other two.
     sequence.job = enqueue("demo", sequence.pk, Priority.USUAL if kind in ("walk", "real") else Priority.SWEEP)
     sequence.save()

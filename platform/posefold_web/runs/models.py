@@ -6,6 +6,9 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from posefold.data.record import (
+    RunRecord,
+)
 from posefold.formats.run_folder import FILES, TRAJECTORY_FILE
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs import queue
@@ -81,7 +84,7 @@ class Run(Binnable):
     start_source = models.CharField(max_length=10, choices=StartSource)
     start_file_name = models.CharField(max_length=255, blank=True)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
-    record = models.JSONField(null=True)
+    record: "models.JSONField[RunRecord | None]" = models.JSONField(null=True)
     frame_count = models.PositiveIntegerField(default=0)
     scorings = models.PositiveIntegerField(default=0)
     mean_error_mm = models.FloatField(null=True)

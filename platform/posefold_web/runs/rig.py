@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.dispatch import Signal
 
+from posefold.data.notices import NoticeCode
+from posefold.data.record import (
+    RigRecord,
+)
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml, cameras_in_toml
 from posefold.geometry.camera import Camera
@@ -54,7 +57,7 @@ def is_known_sound(sequence: Sequence) -> bool:
     return rig["residuals_px"].keys() >= set(sequence.camera_names) and not any(f["stops"] for f in rig["findings"])
 
 
-def keep_verdict(sequence: Sequence, rig: dict[str, Any]) -> None:
+def keep_verdict(sequence: Sequence, rig: RigRecord) -> None:
     """Within a transaction. What it mends becomes the sequence's own, unless someone has changed that meanwhile."""
     if (
         not Sequence.objects.select_for_update()
@@ -96,9 +99,9 @@ def set_offsets(sequence: Sequence, offsets_s: dict[str, float]) -> None:
     sequence.offsets_s, sequence.rig_version = sequence.offsets_s | offsets_s, sequence.rig_version + 1
     opened = sequence.open()
     sequence.offsets_s, sequence.fps, sequence.frame_count = opened.offsets_s, opened.fps, opened.frame_count
-    sequence.warnings = [text for text in sequence.warnings if not text.startswith("The footage differs")]
+    sequence.notices = [each for each in sequence.notices if each["code"] != NoticeCode.UNEQUAL_FOOTAGE]
     sequence.hashes, sequence.job = None, enqueue("proxies", sequence.pk, Priority.QUICK)
-    changed = ["offsets_s", "rig_version", "calibration", "fps", "frame_count", "warnings", "hashes", "job"]
+    changed = ["offsets_s", "rig_version", "calibration", "fps", "frame_count", "notices", "hashes", "job"]
     sequence.save(update_fields=changed)
     retimed.send(Sequence, sequence=sequence, before=before, after=opened)
     for pk in sequence.runs.filter(job__status=Status.DONE, method="torus").values_list("pk", flat=True):

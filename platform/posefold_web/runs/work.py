@@ -12,6 +12,11 @@ from posefold import __version__
 from posefold.body.person import Person
 from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.data.motion import Motion
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.record import (
+    RunRecord,
+    with_notices,
+)
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION
@@ -77,7 +82,9 @@ def track_run(claim: Claim) -> None:
     inputs = sequence_hashes(sequence, lambda: claim.report(1, 1)) | {
         name: hash_of(file) for name, file in files.items()
     }
-    result.record.update(start_pose=run.start_file_name or None, start_source=run.start_source, inputs=inputs)
+    result.record.update(
+        {"start_pose": run.start_file_name or None, "start_source": run.start_source, "inputs": inputs}
+    )
     run.person = asdict(person)
     with publishing(claim, run, result):
         if "rig" in result.record:
@@ -107,7 +114,7 @@ def retrack_run(claim: Claim) -> None:
         "parent": hash_of(parent.result_folder / JOINTS_FILE)
     }
     result.record.pop("format_version")
-    result.record.update(inputs=result.record.get("inputs", {}) | inputs, corrections=run.corrections)
+    result.record.update({"inputs": result.record.get("inputs", {}) | inputs, "corrections": run.corrections})
     with publishing(claim, run, result):
         pass
 
@@ -140,13 +147,14 @@ def import_run(claim: Claim) -> None:
     seen = np.isfinite(joints).sum(axis=(1, 2)) > 0
     if not seen.any():
         raise InputError(f"{name}: has no pose within the sequence's time. Check its frame numbers and its rate.")
-    record = {
+    record: RunRecord = {
         "method": run.method,
         "parameters": run.parameters,
         "version": __version__,
         "inputs": {"motion": hash_of(run.imported_file)},
-        "warnings": [] if seen.all() else [f"{name} covers {seen.sum()} of the sequence's {len(seen)} frames."],
     }
+    partial = Notice(NoticeCode.PARTIAL_IMPORT, f"{name} covers {seen.sum()} of the sequence's {len(seen)} frames.")
+    record = with_notices(record, [] if seen.all() else [partial])
     actions = [OTHER_ACTION if known else "" for known in seen]
     with publishing(claim, run, Track(Motion(joints, fps).timed(times), actions, seen.astype(float), record)):
         pass

@@ -109,8 +109,9 @@ def _both_centred(found: Array, truth: Array, found_up: Array, true_up: Array) -
 def _torus_errors(result: Track, truth: Array, frames: Array) -> dict[str, Any]:
     """The view needs the camera's place, and is left out without a calibration."""
     assert result.trajectory
-    centre = result.record.get("camera_centre_mm")
-    view, phase = true_trajectory(truth, result.trajectory, frames, result.motion.fps, centre and np.array(centre))
+    recorded = result.record.get("camera_centre_mm")
+    centre = np.array(recorded) if recorded else None
+    view, phase = true_trajectory(truth, result.trajectory, frames, result.motion.fps, centre)
     phase_errors = np.abs((result.trajectory.phase[frames] - phase + 0.5) % 1 - 0.5) * 100
     view_errors = np.abs((result.trajectory.view_deg[frames] - view + 180) % 360 - 180)
     report = {"phase_pct": _mean(phase_errors), "by_frame_phase_pct": listed(phase_errors), "true_phase": listed(phase)}

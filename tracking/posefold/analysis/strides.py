@@ -1,17 +1,16 @@
 """Cadence and stride times, from the phase of a cycle."""
 
-from typing import Any
-
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.data.record import StridesRecord
 from posefold.data.stretches import stretches
 from posefold.formats.labels import OTHER_ACTION
 
 
-def strides_by_action(phase: Array, actions: list[str], times: Array) -> dict[str, dict[str, Any]]:
+def strides_by_action(phase: Array, actions: list[str], times: Array) -> dict[str, StridesRecord]:
     """A stride runs from one phase 0 to the next, and has two steps. Only whole strides of one action are timed."""
-    found = {}
+    found: dict[str, StridesRecord] = {}
     for action in sorted(set(actions) - {"", OTHER_ACTION}):
         cycles, seconds, strides = 0.0, 0.0, []
         for frames in stretches(np.array(actions) == action):

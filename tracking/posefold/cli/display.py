@@ -1,12 +1,15 @@
 """What the commands show while they work."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from statistics import median
 from typing import Any
 
+from posefold.data.record import (
+    RunRecord,
+)
 from posefold.progress import Progress, ignore_progress
 
 
@@ -40,14 +43,14 @@ def warn(warnings: list[str]) -> None:
         print(f"Warning: {warning}", file=sys.stderr)
 
 
-def summarise_rig(rig: dict[str, Any]) -> None:
+def summarise_rig(rig: Mapping[str, Any]) -> None:
     for name, offset_s in rig["offsets_s"].items():
         fit = f"; keypoints miss by {rig['residuals_px'][name]:.1f} px" if name in rig["residuals_px"] else ""
         print(f"{name:12} starts at {offset_s:+.3f} s{fit}")
     print("\n".join(finding["text"] for finding in rig["findings"]) or "The cameras agree.")
 
 
-def summarise_run(record: dict[str, Any]) -> None:
+def summarise_run(record: RunRecord) -> None:
     warn(record["warnings"])
     for name, gait in record.get("gait", {}).items():
         pace = f"{gait['cadence_steps_per_min']:.0f} steps a minute, {gait['speed_m_per_s']:.2f} m/s"

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from posefold.arrays import Array
 from posefold.data.motion import Motion
+from posefold.data.record import (
+    RunRecord,
+)
 from posefold.data.trajectory import Trajectory
 
 
@@ -20,7 +22,7 @@ class Track:
     motion: Motion
     actions: list[str]
     confidence: Array
-    record: dict[str, Any]
+    record: RunRecord
     joint_confidence: Array | None = None
     trajectory: Trajectory | None = None
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from posefold.data.record import (
+    RunRecord,
+)
 from posefold.experiments.plan import Trial
 
 
@@ -15,7 +18,7 @@ class Row:
     trial: Trial
     scene: str
     report: dict[str, Any]
-    record: dict[str, Any]
+    record: RunRecord
 
 
 def select(rows: list[Row], **wanted: str) -> list[Row]:

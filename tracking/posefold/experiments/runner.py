@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from posefold.analysis.evaluation import evaluate
+from posefold.data.record import (
+    RunRecord,
+)
 from posefold.errors import InputError
 from posefold.experiments.plan import Trial
 from posefold.experiments.results import Row
@@ -107,7 +110,7 @@ def run_trials(
 
 def _run(
     name: str, parameters: dict[str, Any], scene: Scene, frames: slice, cache: Path
-) -> tuple[dict[str, Any], dict[str, Any]]:
+) -> tuple[dict[str, Any], RunRecord]:
     method = make_method(name, parameters)
     actions = [load_action(scene.main_action)] if method.uses_actions == "one" else None
     result = track(

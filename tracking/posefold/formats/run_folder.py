@@ -5,19 +5,23 @@ import json
 import zlib
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
 from posefold.body.skeleton import JOINTS
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.record import (
+    RunRecord,
+    with_notices,
+)
 from posefold.data.track import Track
 from posefold.data.trajectory import Trajectory
 from posefold.errors import InputError
 from posefold.formats.motion.trc import read_trc, write_trc
 from posefold.formats.text import parsing, read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "run.json")
 # Not calibration.toml, which would be the user's own if the result were written into the sequence.
 CALIBRATION_FILE = "cameras.toml"
@@ -71,12 +75,21 @@ def _write_frames(path: Path, track: Track) -> None:
             table.writerow([frame, f"{time:.6f}", action, *(numbers % tuple(values)).replace("nan", "").split(",")])
 
 
-def _read_record(folder: Path) -> dict[str, Any]:
+def _read_record(folder: Path) -> RunRecord:
     with parsing(folder / RECORD_FILE, "run"):
-        record = json.loads(read_text(folder / RECORD_FILE, limit_mb=16))
+        record: RunRecord = json.loads(read_text(folder / RECORD_FILE, limit_mb=16))
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder}: was written by a newer Posefold. Upgrade to read it.")
-        return record
+        return _from_format_1(record) if record["format_version"] == 1 else record
+
+
+def _from_format_1(record: RunRecord) -> RunRecord:
+    """Its warnings had no codes. A re-track needs to know the one about gaps."""
+    notices = [
+        Notice(NoticeCode.GAPS if text.startswith("Nobody was found") else NoticeCode.OTHER, text)
+        for text in record.get("warnings", [])
+    ]
+    return with_notices(record | {"format_version": 2}, notices)
 
 
 def _read_trajectory(path: Path) -> Trajectory:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
 from posefold.formats.layout import KINDS, Entry, Layout, paired_by_number
@@ -21,7 +22,6 @@ from posefold.geometry.camera import Camera
 MOST_CAMERAS = 32
 LONGEST_OFFSET_S = 3600
 _FEW_FRAMES = 10
-_UNEQUAL = "The footage differs in length or in frames a second"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Sequence:
     times: Array
     fps: float
     offsets_s: dict[str, float]
-    warnings: list[str]
+    notices: list[Notice]
     calibrated: bool = True
     unused_cameras: list[Camera] = field(default_factory=list)
     stated_fps: float | None = None
@@ -84,8 +84,8 @@ class Sequence:
         is_offset = any(offsets_s.values())
         offsets_s = (self.whole or self).offsets_s | {name: offsets_s.get(name, 0.0) for name in by_name}
         timed = _on_one_clock(self.path, views, offsets_s, self.stated_fps)
-        warnings = [text for text in self.warnings if not (is_offset and text.startswith(_UNEQUAL))]
-        return replace(timed.only(by_name) if self.whole else timed, warnings=warnings)
+        notices = [each for each in self.notices if not (is_offset and each.code is NoticeCode.UNEQUAL_FOOTAGE)]
+        return replace(timed.only(by_name) if self.whole else timed, notices=notices)
 
 
 def open_sequence(
@@ -103,7 +103,8 @@ def open_sequence(
     sequence = assemble(path, rig, entries, cameras=cameras, fps=fps or layout.fps, offsets_s=offsets_s)
     if renamed:
         pairs = ", ".join(f"{ours} is {theirs}" for theirs, ours in renamed.items())
-        sequence.warnings.append(f"The footage is paired with the calibration's cameras by number: {pairs}.")
+        text = f"The footage is paired with the calibration's cameras by number: {pairs}."
+        sequence.notices.append(Notice(NoticeCode.PAIRED_BY_NUMBER, text))
     return sequence
 
 
@@ -135,10 +136,8 @@ def assemble(
     if len(chosen) > MOST_CAMERAS:
         raise InputError(f"{path}: has {len(chosen)} cameras, over the limit of {MOST_CAMERAS}. Choose fewer.")
 
-    warnings: list[str] = []
-    depths = _lone_depth(
-        path, {name: depths[name] for name in chosen & depths.keys()}, chosen, videos | masks, warnings
-    )
+    notices: list[Notice] = []
+    depths = _lone_depth(path, {name: depths[name] for name in chosen & depths.keys()}, chosen, videos | masks, notices)
     if depths and not rig:
         raise InputError(
             f"{path}: has depth but no intrinsics, without which a pixel is no point in space. Add a calibration.toml "
@@ -159,17 +158,19 @@ def assemble(
         footage = video or depth or mask
         assert footage
         camera = calibrated.get(name) or Camera.unknown(spelled[name], footage.size)
-        views.append(sized_view(View(camera, video, mask, background, ready, depth), warnings))
+        views.append(sized_view(View(camera, video, mask, background, ready, depth), notices))
     unused = [camera for name, camera in calibrated.items() if name not in chosen]
     if unused and not cameras:
-        warnings.append(f"Calibrated, but without footage and left out: {_listed([each.name for each in unused])}.")
-    warnings += dict.fromkeys(view.camera.caveat for view in views if view.camera.caveat)
+        text = f"Calibrated, but without footage and left out: {_listed([each.name for each in unused])}."
+        notices.append(Notice(NoticeCode.CAMERA_LEFT_OUT, text))
+    caveats = dict.fromkeys(view.camera.caveat for view in views)
+    notices += [Notice(NoticeCode.DOUBTFUL_CALIBRATION, caveat) for caveat in caveats if caveat]
     given = {name.casefold(): seconds for name, seconds in (offsets_s or {}).items()}
     offsets = {view.camera.name: given.get(view.camera.name.casefold(), 0.0) for view in views}
     sequence = _on_one_clock(path, views, offsets, fps)
     return replace(
         sequence,
-        warnings=warnings + sequence.warnings,
+        notices=notices + sequence.notices,
         calibrated=bool(rig),
         unused_cameras=unused,
         offsets_were_given=bool(given),
@@ -190,14 +191,15 @@ def _by_camera(entries: list[Entry], kind: str) -> dict[str, Path]:
 
 
 def _lone_depth(
-    path: Path, depths: dict[str, Path], chosen: set[str], pictured: Collection[str], warnings: list[str]
+    path: Path, depths: dict[str, Path], chosen: set[str], pictured: Collection[str], notices: list[Notice]
 ) -> dict[str, Path]:
     """Several cameras are tracked by their pictures."""
     if not depths or len(chosen) == 1:
         return depths
     if not chosen.issubset(pictured):
         raise InputError(f"{path}: depth is tracked from one camera alone. Choose one of {', '.join(sorted(depths))}.")
-    warnings.append("With several cameras the videos are tracked, and the depth is not used. Choose one to use it.")
+    text = "With several cameras the videos are tracked, and the depth is not used. Choose one to use it."
+    notices.append(Notice(NoticeCode.UNUSED_INPUT, text))
     return {}
 
 
@@ -220,8 +222,11 @@ def _on_one_clock(path: Path, views: list[View], offsets_s: Mapping[str, float],
     own = {view.camera.name: _own_times(path, view, views, stated) for view in views}
     offsets_s = {name: offsets_s.get(name, 0.0) for name in own}
     times, rates = {name: own[name][0] + offsets_s[name] for name in own}, {name: own[name][1] for name in own}
-    warnings = [
-        f"{view.footage.path.name} is cut short: it has {view.footage.frame_count} of its {promised} frames."
+    notices = [
+        Notice(
+            NoticeCode.CUT_SHORT,
+            f"{view.footage.path.name} is cut short: it has {view.footage.frame_count} of its {promised} frames.",
+        )
         for view in views
         if (promised := getattr(view.footage, "promised_count", 0)) > view.footage.frame_count + _FEW_FRAMES
     ]
@@ -230,7 +235,7 @@ def _on_one_clock(path: Path, views: list[View], offsets_s: Mapping[str, float],
         ticks = ticks[: min(map(len, times.values()))]
         if stated and stated != fps and np.allclose(ticks * fps, np.arange(len(ticks))):
             ticks, fps = np.arange(len(ticks)) / stated, stated
-        return Sequence(path, views, views, ticks, fps, offsets_s, warnings, stated_fps=stated)
+        return Sequence(path, views, views, ticks, fps, offsets_s, notices, stated_fps=stated)
     ticks, fps = clock_for(times, rates)
     if not len(ticks):
         raise InputError(f"{path}: with these offsets, the cameras do not run at the same time. Check them.")
@@ -239,5 +244,6 @@ def _on_one_clock(path: Path, views: list[View], offsets_s: Mapping[str, float],
     ]
     if not any(offsets_s.values()):
         lengths = ", ".join(f"{name} {times[name][-1]:.1f} s at {rates[name]:.4g}" for name in own)
-        warnings.append(f"{_UNEQUAL} ({lengths}), and is matched by time.")
-    return Sequence(path, views, timed, ticks, fps, offsets_s, warnings, stated_fps=stated)
+        text = f"The footage differs in length or in frames a second ({lengths}), and is matched by time."
+        notices.append(Notice(NoticeCode.UNEQUAL_FOOTAGE, text))
+    return Sequence(path, views, timed, ticks, fps, offsets_s, notices, stated_fps=stated)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.formats.openpose import KeypointFiles
 from posefold.formats.video.depth import Depth
@@ -64,7 +65,7 @@ def with_square_pixels(footage: Footage | None, camera: Camera | None) -> Footag
     return footage if is_as_stored else replace(footage, size=footage.shown_size)
 
 
-def sized_view(view: View, warnings: list[str]) -> View:
+def sized_view(view: View, notices: list[Notice]) -> View:
     """With its camera fitted to its footage's size and turn."""
     camera, footage = view.camera, view.footage
     size = footage.size
@@ -80,18 +81,22 @@ def sized_view(view: View, warnings: list[str]) -> View:
         if tagged_turns % 2 and off_centre[1] < off_centre[0]:
             camera = replace(camera, size=size[::-1])
         elif off_centre[0] > 0.2:
-            warnings.append(f"Camera {camera.name} may be calibrated for another size than {_show(size)}.")
+            text = f"Camera {camera.name} may be calibrated for another size than {_show(size)}."
+            notices.append(Notice(NoticeCode.PICTURE_SIZE, text))
     if camera.size and not _fits(camera.size, size) and _fits(camera.size[::-1], size):
         # Without a tag to say which way the pictures were turned, the check of the rig finds out.
         turns = tagged_turns if tagged_turns % 2 else -camera.turns_to_upright if camera.turns_to_upright % 2 else -1
-        warnings.append(f"{footage.path.name} is turned from how {camera.name} was calibrated; that is allowed for.")
+        text = f"{footage.path.name} is turned from how {camera.name} was calibrated; that is allowed for."
+        notices.append(Notice(NoticeCode.TURNED_VIDEO, text))
         camera = camera.turned(turns)
     if camera.size and camera.size != size:
         mismatch = f"is {_show(size)} but camera {camera.name} was calibrated at {_show(camera.size)}"
         if np.abs(np.subtract(camera.size, size)).max() < _BLOCK_PX:
-            warnings.append(f"{footage.path.name} {mismatch}; it is taken as trimmed at the right and bottom.")
+            text = f"{footage.path.name} {mismatch}; it is taken as trimmed at the right and bottom."
+            notices.append(Notice(NoticeCode.PICTURE_SIZE, text))
         elif _same_shape(camera.size, size):
-            warnings.append(f"{footage.path.name} {mismatch}; the calibration is scaled to match.")
+            text = f"{footage.path.name} {mismatch}; the calibration is scaled to match."
+            notices.append(Notice(NoticeCode.PICTURE_SIZE, text))
             camera = camera.resized(size)
         else:
             raise InputError(f"{footage.path}: {mismatch}. Use a calibration made at the footage's size.")

@@ -2,11 +2,27 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.record import (
+    FindingRecord,
+    RigRecord,
+)
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
 from posefold.geometry.camera import Camera
+
+_CODE_OF_KIND = {
+    "bumped": NoticeCode.KNOCKED_CAMERA,
+    "calibrated": NoticeCode.CALIBRATED,
+    "calibration": NoticeCode.DOUBTFUL_CALIBRATION,
+    "left_out": NoticeCode.CAMERA_LEFT_OUT,
+    "note": NoticeCode.NOT_CHECKED,
+    "scale": NoticeCode.WRONG_SCALE,
+    "swap": NoticeCode.SWAPPED_VIDEOS,
+    "sync": NoticeCode.OUT_OF_SYNC,
+    "turn": NoticeCode.TURNED_VIDEO,
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +33,13 @@ class Finding:
     cameras: list[str]
     text: str
     stops: bool = False
+
+    @property
+    def notice(self) -> Notice:
+        return Notice(_CODE_OF_KIND[self.kind], self.text)
+
+    def record(self) -> FindingRecord:
+        return {"kind": self.kind, "cameras": self.cameras, "text": self.text, "stops": self.stops}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +65,11 @@ class Verdict:
         if self.stops:
             raise InputError(f"{path}: {' '.join(finding.text for finding in self.findings)}")
 
-    def record(self) -> dict[str, Any]:
-        """For JSON."""
+    def record(self) -> RigRecord:
         return {
             "calibration": calibration_toml(self.cameras, self.residuals_px),
             "offsets_s": {name: round(seconds, 4) + 0 for name, seconds in self.offsets_s.items()},
-            "findings": [vars(finding) for finding in self.findings],
+            "findings": [finding.record() for finding in self.findings],
             "residuals_px": {name: round(px, 2) for name, px in self.residuals_px.items()},
             "misses_mm": {name: round(mm, 1) for name, mm in self.misses_mm.items()},
             "height_mm": self.height_mm and round(self.height_mm),

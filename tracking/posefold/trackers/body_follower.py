@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,11 @@ from posefold.body.kinematics import with_lengths
 from posefold.body.person import Person
 from posefold.body.skeleton import ANKLE_OF_FOOT, FEET, JOINTS
 from posefold.data.motion import Motion
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.record import (
+    RunRecord,
+    with_notices,
+)
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.motion.files import read_start_pose
@@ -87,7 +91,7 @@ def follow_body(
         # From one side, an action's pose often fits the scan badly although the action is right.
         result = replace(result, actions=name_actions(result.motion, actions))
     observing = perf_counter() - started - sum(outcome.timer.seconds.values())
-    result = replace(result, record={"seconds": {"observe": observing, **outcome.timer.seconds}, **result.record})
+    result.record["seconds"] = {"observe": observing, **outcome.timer.seconds}
     if outcome.disagreement_mm is not None:
         return result, outcome.disagreement_mm > _DISAGREEING_MM or np.mean(result.confidence == 0) > _MOST_GAPS
     return result, bool(np.median(result.confidence) < _DOUBTFUL_SCORE)
@@ -180,7 +184,7 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
 
     up, floor_mm = find_floor(joints[seen])
     evaluations = outcome.timer.evaluations
-    record: dict[str, Any] = {
+    record: RunRecord = {
         "cues": outcome.cues,
         "evaluations_per_frame": round(search.evaluations / len(found), 1),
         "evaluations_by_stage": {stage: round(count / len(found), 1) for stage, count in evaluations.items() if count},
@@ -193,11 +197,11 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
         "up": up.round(4).tolist(),
         "floor_mm": round(floor_mm),
         "body": body_record(search.body),
-        "warnings": outcome.warnings,
     }
+    notices = list(outcome.notices)
     if np.median(confidence[seen]) < _POOR_FIT:
-        record["warnings"].append(
-            "The body fits the footage poorly. Check the calibration, the background and the action."
-        )
+        text = "The body fits the footage poorly. Check the calibration, the background and the action."
+        notices.append(Notice(NoticeCode.POOR_FIT, text))
+    record = with_notices(record, notices)
     actions = [estimate.action if estimate else "" for estimate in estimates]
     return Track(Motion(joints, sequence.fps, first_frame, feet), actions, confidence, record, joint_confidence)

@@ -1,16 +1,15 @@
 """A run's body, to and from its record."""
 
-from typing import Any
-
 import numpy as np
 
 from posefold.body.proportions import height_of
 from posefold.body.shape import Body
 from posefold.body.skeleton import bone_lengths
+from posefold.data.record import BodyRecord
 from posefold.data.track import Track
 
 
-def body_record(body: Body) -> dict[str, Any]:
+def body_record(body: Body) -> BodyRecord:
     return {
         "height_mm": round(height_of(body.lengths)),
         "lengths_mm": body.lengths.round(1).tolist(),

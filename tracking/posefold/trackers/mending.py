@@ -8,6 +8,10 @@ from time import perf_counter
 import numpy as np
 
 from posefold.body.person import Person
+from posefold.data.record import (
+    notices_of,
+    with_notices,
+)
 from posefold.data.track import Track
 from posefold.formats.sequence import Sequence
 from posefold.progress import Progress
@@ -60,8 +64,8 @@ class _Attempts:
         verdict = self._verdict()
         verdict.require_sound(self._sequence.path)
         result = self._follow(self._sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
-        result.record["warnings"] += [finding.text for finding in verdict.findings]
-        return replace(result, record=result.record | {"rig": verdict.record()})
+        notices = notices_of(result.record) + [finding.notice for finding in verdict.findings]
+        return replace(result, record=with_notices(result.record | {"rig": verdict.record()}, notices))
 
     def _track_as_given(self) -> tuple[Track, bool]:
         return self._follow(self._sequence)

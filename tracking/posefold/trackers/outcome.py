@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from time import perf_counter
 
 from posefold.arrays import Array
+from posefold.data.notices import Notice
 from posefold.trackers.search import Search, Stage
 
 
@@ -61,7 +62,7 @@ class Outcome:
     search: Search | None
     timer: StageTimer
     cues: list[str]
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     disagreement_mm: float | None = None
 
 

@@ -15,6 +15,11 @@ from posefold.body.kinematics import with_lengths
 from posefold.body.person import ANYONE, Person
 from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS, MIRROR_JOINT
 from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
+from posefold.data.notices import NoticeCode
+from posefold.data.record import (
+    notices_of,
+    with_notices,
+)
 from posefold.data.stretches import stretches
 from posefold.data.track import Track
 from posefold.errors import InputError
@@ -128,8 +133,8 @@ class _Repair:
             "seconds": {"retrack": round(seconds, 4)},
             "retracked_frames": redone,
             "body": body_record(self._body),
-            "warnings": [text for text in self._parent.record["warnings"] if not text.startswith("Nobody was found")],
         }
+        record = with_notices(record, [each for each in notices_of(record) if each.code is not NoticeCode.GAPS])
         by_joint = None if self._parent.joint_confidence is None else self._by_joint
         feet = None if self._feet is None else self._feet + self._joints[:, ANKLE_OF_FOOT]
         return Track(

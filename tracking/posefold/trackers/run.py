@@ -7,6 +7,12 @@ import numpy as np
 
 from posefold import __version__
 from posefold.body.person import ANYONE, Person
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.record import (
+    RunRecord,
+    notices_of,
+    with_notices,
+)
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
@@ -58,18 +64,20 @@ def track(
         else:
             assert isinstance(method, TorusMethod)
             result, doubted = follow_cycles(sequence, method, actions, person, promised, seed, progress), False
-            result.record["warnings"] += ["The torus needs no start pose, and it was not used."] * bool(start_pose)
+            if start_pose:
+                unused = Notice(NoticeCode.UNUSED_INPUT, "The torus needs no start pose, and it was not used.")
+                result = replace(result, record=with_notices(result.record, [*notices_of(result.record), unused]))
         return _finished(result, sequence, len(promised)), doubted
 
     if isinstance(method, BodyMethod) and len(sequence.views) > 1 and (mend_rig or not sequence.calibrated):
         result = follow_on_a_sound_rig(sequence, follow, person, progress)
     else:
         result = follow(sequence)[0]
-    settings = {
+    settings: RunRecord = {
         "method": method.name,
         "parameters": method.model_dump(mode="json"),
         "actions": [] if method.uses_actions == "none" else [action.name for action in actions],
-        "start_pose": start_pose and start_pose.name,
+        "start_pose": start_pose.name if start_pose else None,
         "height_mm": person.height_mm,
         "seed": seed,
         "version": __version__,
@@ -79,16 +87,12 @@ def track(
 
 
 def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
-    warnings, count, motion = sequence.warnings + result.record["warnings"], len(result.actions), result.motion
+    notices, count, motion = sequence.notices + notices_of(result.record), len(result.actions), result.motion
     if count < expected:
-        warnings.append(f"The footage promises {expected} frames, and {count} could be decoded.")
+        text = f"The footage promises {expected} frames, and {count} could be decoded."
+        notices.append(Notice(NoticeCode.CUT_SHORT, text))
     if gaps := np.count_nonzero(np.isnan(motion.joints[:, 0, 0])):
-        warnings.append(f"Nobody was found in {gaps} of {count} frames; they are gaps.")
-    used = {
-        "cameras": [camera.name for camera in sequence.cameras],
-        "offsets_s": sequence.offsets_s,
-        "warnings": warnings,
-    }
-    return replace(
-        result, motion=motion.timed(sequence.times[motion.first_frame :][:count]), record=result.record | used
-    )
+        notices.append(Notice(NoticeCode.GAPS, f"Nobody was found in {gaps} of {count} frames; they are gaps."))
+    record = result.record | {"cameras": [camera.name for camera in sequence.cameras], "offsets_s": sequence.offsets_s}
+    motion = motion.timed(sequence.times[motion.first_frame :][:count])
+    return replace(result, motion=motion, record=with_notices(record, notices))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from posefold.body.skeleton import PELVIS
+from posefold.data.notices import Notice, NoticeCode
 from posefold.geometry.camera import Camera
 from posefold.perception.evidence import Evidence
 from posefold.trackers.auto.fit import ContinuousFit
@@ -68,10 +69,9 @@ class Aim:
         knocked = np.linalg.norm(turns[best]) * depths[best] > _LEAST_SHIFT_MM
         self.camera, self.radians = (best, turns[best]) if knocked else (None, np.zeros(2))
 
-    def warnings(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         if self.camera is None:
             return []
         name, degrees = self._cameras[self.camera].name, np.degrees(np.linalg.norm(self.radians))
-        return [
-            f"Camera {name} seems to point {degrees:.1f}° off its calibration. That was corrected; calibrate again."
-        ]
+        text = f"Camera {name} seems to point {degrees:.1f}° off its calibration. That was corrected; calibrate again."
+        return [Notice(NoticeCode.KNOCKED_CAMERA, text)]

@@ -65,7 +65,7 @@ def follow_person(
         follower.solver.search if follower.solver else None,
         follower.timer,
         cues,
-        follower.aim.warnings(),
+        follower.aim.notices(),
         follower.vigil.disagreement_mm(),
     )
 

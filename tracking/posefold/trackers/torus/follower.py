@@ -5,7 +5,6 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,11 @@ from posefold.body.person import Person
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import bone_lengths
 from posefold.data.motion import Motion
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.record import (
+    RunRecord,
+    with_notices,
+)
 from posefold.data.track import Track
 from posefold.data.trajectory import FIGURE_SHAPE, Trajectory
 from posefold.errors import InputError
@@ -91,21 +95,22 @@ def follow_cycles(
     clock.append(perf_counter())
 
     motion = Motion(poses, sequence.fps, frames.start)
-    record: dict[str, Any] = {
+    record: RunRecord = {
         "seconds": dict(zip(("torus", "observe", "particles"), np.diff(clock).tolist(), strict=True)),
         "cues": ["silhouette"],
         "evaluations_per_frame": method.particles * len(actions) * len(sequence.views),
         "up": Z_UP.tolist(),
         "camera_centre_mm": sequence.cameras[0].centre.round(1).tolist() if sequence.calibrated else None,
         "strides": strides_by_action(trajectory.phase, names, motion.times),
-        "warnings": [TYPICAL_POSE],
     }
+    notices = [Notice(NoticeCode.TYPICAL_POSE, TYPICAL_POSE)]
     if names.count(OTHER_ACTION) > fits.sum():
-        record["warnings"].append(
+        text = (
             f"Most of the motion is not like {' or '.join(action.name for action in actions)}, so its view and phase "
             "mean little. Check that the picture is upright, or train an action for this motion."
         )
-    return Track(motion, names, confidence, record, trajectory=trajectory)
+        notices.append(Notice(NoticeCode.UNKNOWN_ACTION, text))
+    return Track(motion, names, confidence, with_notices(record, notices), trajectory=trajectory)
 
 
 def _figures(sequence: Sequence, frames: range) -> Generator[list[Figure | None]]:
