@@ -1,10 +1,14 @@
 from base64 import b64encode
+from dataclasses import replace
 
 import numpy as np
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from posefold.body.drawing import Canvas
+from posefold.body.skeleton import LANDMARKS, SHOWN_LANDMARKS, SIDES
+from posefold.data.columns import stacked_columns
+from posefold.data.track import Track
 from posefold.demo.motion import demo_body
 from posefold.demo.scene import demo_cameras
 from posefold.formats.video.footage import open_footage
@@ -43,6 +47,27 @@ def rewrite_video(path, change, fps=60):
 
 def mean_error(found, truth):
     return np.nanmean(np.linalg.norm(found - truth, axis=-1))
+
+
+def made_up_track(truth, unknown=()):
+    """The walk with landmarks that point along +X, without those that are `unknown`."""
+    joints = truth.points
+    points = {name: joints["pelvis"] + 10 * n for n, name in enumerate(LANDMARKS)}
+    points["nose"] = joints["head"] + (250, 0, 0)
+    for side in SIDES:
+        points[f"{side}_heel"] = joints[f"{side}_ankle"] + (-60, 0, -50)
+        points[f"{side}_toe"] = joints[f"{side}_ankle"] + (200, 0, -50)
+    points = {name: point for name, point in points.items() if name not in unknown}
+    frames = len(truth.joints)
+    confidence = {name: np.full(frames, 0.75) for name in points}
+    return Track(
+        replace(truth, landmarks=stacked_columns(points, LANDMARKS)),
+        ["walk"] * frames,
+        np.full(frames, 0.8),
+        {},
+        np.full((frames, 15), 0.8),
+        landmark_confidence=stacked_columns(confidence, SHOWN_LANDMARKS),
+    )
 
 
 def damaged(text, rng):

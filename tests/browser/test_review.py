@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from helpers import made_up_track
 from pages import counter_at, import_motion, on_canvas, run_file, seek, submit
-from posefold.body.skeleton import JOINTS, LEFT_ELBOW, LEFT_WRIST
+from posefold.body.skeleton import JOINTS, LANDMARKS, LEFT_ELBOW, LEFT_WRIST
 from posefold.data.motion import Motion
 from posefold.export.proxy import proxy_cameras
 from posefold.formats.motion.files import read_motion
@@ -98,6 +99,25 @@ def test_pinning_a_lost_arm_in_two_views_mends_the_stretch_in_a_child(page, serv
     assert pin["points"][0] == pytest.approx(
         open_sequence(walk).cameras[1].project(truth.joints[40, LEFT_WRIST]), abs=2
     )
+
+
+@pytest.mark.parametrize(("point", "unknown"), [("left_toe", LANDMARKS[4:]), ("nose", ())])
+def test_a_landmark_is_pinned_as_a_joint_is(page, server, walk, truth, tmp_path, point, unknown):
+    motion, cameras = made_up_track(truth, unknown).motion, proxy_cameras(open_sequence(walk))
+    sequence = submit(server, walk, "--frames", ":2", "--dataset", point)["sequence"]
+    run = import_motion(server, sequence, motion, tmp_path)
+    open_run(page, run["page"], 40)
+    drawn, right = motion.points[point][40], motion.points[point][40] + (0, 0, 150)
+    drag(page, on_canvas(page, 0, cameras[0], drawn), on_canvas(page, 0, cameras[0], right))
+    expect(page.locator("#hint")).to_contain_text(f"Now click the {point.replace('_', ' ')} on the line")
+    page.mouse.click(*on_canvas(page, 1, cameras[1], right))
+    expect(page.locator("#hint")).to_contain_text("is fixed in 3D")
+    expect(page.locator("#save-state")).to_have_text("All saved")
+    pins = {each["key"]: each["data"]["points"][0] for each in annotations(server, run)}
+    assert pins == {
+        f"pin:40:{point}:{camera.name}": pytest.approx(camera.project(right), abs=2)
+        for camera in open_sequence(walk).cameras[:2]
+    }
 
 
 def test_edits_survive_a_dead_server_and_a_closed_tab_and_can_be_undone(page, server, lost_arm):

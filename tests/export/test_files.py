@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from helpers import pictures_of
+from helpers import made_up_track, pictures_of
 from posefold import api
 from posefold.body.skeleton import JOINTS, LEFT_WRIST
 from posefold.cli.export import export
@@ -29,9 +29,9 @@ def result(walk):
 
 @pytest.fixture
 def with_gap(result):
-    joints, feet = result.motion.joints.copy(), result.motion.feet.copy()
-    joints[30:33] = feet[30:33] = np.nan
-    return replace(result, motion=replace(result.motion, joints=joints, feet=feet))
+    joints, landmarks = result.motion.joints.copy(), result.motion.landmarks.copy()
+    joints[30:33] = landmarks[30:33] = np.nan
+    return replace(result, motion=replace(result.motion, joints=joints, landmarks=landmarks))
 
 
 def read_by_opensim(path):
@@ -115,3 +115,28 @@ def test_a_marker_mapping_beside_a_result_leaves_it_alone(with_gap, tmp_path):
     with_gap.save(tmp_path)
     (tmp_path / "markers.toml").write_text('head = "HEADTOP"')
     assert np.allclose(api.Track.load(tmp_path).motion.joints, with_gap.motion.joints, atol=0.01, equal_nan=True)
+
+
+@pytest.mark.parametrize(("kind", "name"), [("c3d", "a.c3d"), ("opensim", "a.trc")])
+def test_marker_files_have_the_known_landmarks(truth, tmp_path, kind, name):
+    track = made_up_track(truth, unknown=["sternum"])
+    api.export(track, kind, tmp_path / name)
+    points = read_motion(tmp_path / name).points
+    assert list(points) == list(track.motion.points)
+    assert np.allclose(points["nose"] - points["head"], (250, 0, 0), atol=0.02)
+
+
+def test_the_video_has_the_feet_and_the_heads_facing(truth, walk, tmp_path):
+    track = made_up_track(truth)
+    track.record["cameras"] = []
+    api.export(track, "video", tmp_path / "a.mp4", sequence=walk)
+    picture, camera = pictures_of(tmp_path / "a.mp4")[40], proxy_cameras(open_sequence(walk))[0]
+
+    def colour_between(*names):
+        x, y = camera.project(np.mean([track.motion.points[name][40] for name in names], axis=0)).round().astype(int)
+        return picture[y, x].astype(int)
+
+    assert colour_between("head", "nose", "nose").min() > 200
+    for side, sign in (("left", 1), ("right", -1)):
+        blue, _, red = colour_between(f"{side}_heel", f"{side}_toe", f"{side}_toe")
+        assert sign * (blue - red) > 80

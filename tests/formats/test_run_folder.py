@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from helpers import made_up_track
+from posefold.body.skeleton import LANDMARKS
 from posefold.data.notices import Notice, NoticeCode
 from posefold.data.record import notices_of, with_notices
 from posefold.data.track import Track
@@ -54,3 +56,15 @@ def test_a_later_versions_code_is_other_and_its_format_is_refused(truth, tmp_pat
 def test_the_docs_list_every_code():
     page = (Path(__file__).parents[2] / "docs" / "results.md").read_text()
     assert [code for code in NoticeCode if f"| `{code}` |" not in page] == []
+
+
+@pytest.mark.parametrize("unknown", [(), LANDMARKS[4:]])
+def test_landmarks_and_their_confidence_come_back_and_unknown_ones_are_not_written(truth, tmp_path, unknown):
+    track = made_up_track(truth, unknown)
+    track.save(tmp_path)
+    loaded = Track.load(tmp_path)
+    assert np.allclose(loaded.motion.landmarks, track.motion.landmarks, atol=0.01, equal_nan=True)
+    assert np.array_equal(loaded.landmark_confidence, track.landmark_confidence, equal_nan=True)
+    assert np.array_equal(loaded.joint_confidence, track.joint_confidence)
+    assert ("nose" in (tmp_path / "joints.trc").read_text()) == (not unknown)
+    assert ("nose_confidence" in (tmp_path / "frames.csv").read_text()) == (not unknown)

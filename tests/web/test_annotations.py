@@ -29,6 +29,11 @@ def test_an_edit_is_made_once_and_never_over_an_unseen_one(api, edit, sequence, 
     assert [(each["author"], each["data"]) for each in history] == [("colleague", None), ("member", PIN)]
 
 
+@pytest.mark.parametrize(("point", "status"), [("left_toe", 200), ("nose", 200), ("sacrum", 400)])
+def test_the_landmarks_that_are_drawn_can_be_pinned(edit, point, status):
+    assert edit(PIN | {"joint": point}, key=f"pin:5:{point}:cam1").status_code == status
+
+
 def test_points_are_stored_in_the_footages_pixels(api, edit, sequence):
     assert edit(PIN, query="?pixels=proxy").json()["data"]["points"][0] == pytest.approx([30, 40], abs=0.1)
     (stored,) = api("GET", f"sequences/{sequence.pk}/annotations/").json()

@@ -31,6 +31,8 @@ export interface ReviewData {
   clipFrames: number | null;
   up: Triple;
   joints: string[];
+  /** The joints, then the landmarks that some runs have. `bones` index these. */
+  points: string[];
   bones: [number, number][];
   cameras: CameraData[];
   runs: RunData[];
@@ -67,8 +69,8 @@ export function jointColour(name: string): string {
 }
 
 export function boneColour(data: ReviewData, [start, end]: [number, number]): string {
-  const colour = jointColour(data.joints[end]);
-  return colour === jointColour(data.joints[start]) ? colour : COLOURS.middle;
+  const colour = jointColour(data.points[end]);
+  return colour === jointColour(data.points[start]) ? colour : COLOURS.middle;
 }
 
 export const plainName = (name: string) => name.replaceAll("_", " ");

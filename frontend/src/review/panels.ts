@@ -50,10 +50,8 @@ export function runsPanel(data: ReviewData, runs: Run[]): (frame: number) => voi
     if (wanted === shown || !table.offsetParent) return;
     shown = wanted;
     const errors = runs.map((run) => {
-      const truth = run.pose(frame, "reference");
-      return wanted === "mean"
-        ? run.summary.jointErrors
-        : truth && run.pose(frame)?.map((joint, n) => joint.distanceTo(truth[n]));
+      const [pose, truth] = [run.pose(frame), run.pose(frame, "reference")];
+      return wanted === "mean" ? run.summary.jointErrors : pose && truth?.map((joint, n) => joint.distanceTo(pose[n]));
     });
     const most = Math.max(50, ...errors.flatMap((own) => own?.map((mm) => mm || 0) ?? []));
     for (const [joint, row] of cells.entries()) {

@@ -5,14 +5,14 @@ import { type ByFrame, downloadJson, type Point, type RunData, type Triple } fro
 const FRAMES_IN_CHUNK = 128;
 const [FRAMES_BEHIND, FRAMES_AHEAD] = [46, 32];
 
-type Part = "pose" | "reference" | "spheres" | "manifolds";
-/** Joint positions in millimetres, or null in a gap. */
+type Part = "pose" | "reference" | "spheres" | "manifolds" | "landmarks";
+/** The joints and then any landmarks, in millimetres; or null in a gap. A point that is not known is NaN. */
 export type Pose = Vector3[] | null;
 
 export interface Summary {
   firstFrame: number;
   frameCount: number;
-  row: Record<Part, number>;
+  row: Partial<Record<Part, number>>;
   capsules: [number, number][];
   centre: Triple;
   floor: { up: Triple; height: number };
@@ -73,7 +73,8 @@ export class Run {
   pose(frame: number, part: "pose" | "reference" = "pose"): Pose {
     const values = this.part(frame, part);
     if (!values?.some(Number.isFinite)) return null;
-    return Array.from({ length: values.length / 3 }, (_, joint) => new Vector3().fromArray(values, 3 * joint));
+    const all = [...values, ...((part === "pose" && this.part(frame, "landmarks")) || [])];
+    return Array.from({ length: all.length / 3 }, (_, point) => new Vector3().fromArray(all, 3 * point));
   }
 
   /** Centres, with the radius as w. */
@@ -90,7 +91,7 @@ export class Run {
   }
 
   private part(frame: number, part: Part): Float32Array | null {
-    const found = this.covers(frame) && this.rows.at(frame - this.summary.firstFrame);
+    const found = part in this.starts && this.covers(frame) && this.rows.at(frame - this.summary.firstFrame);
     return found
       ? new Float32Array(found[0], 4 * (found[1] * this.rowLength + this.starts[part]), this.summary.row[part])
       : null;

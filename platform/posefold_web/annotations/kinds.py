@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from rest_framework import serializers
 
-from posefold.body.skeleton import JOINTS
+from posefold.body.skeleton import SHOWN_POINTS
 from posefold.manifolds.action import ACTION_NAME
 from posefold_web.datasets.models import Sequence
 from posefold_web.datasets.proxies import cameras_and_proxies
@@ -39,7 +39,8 @@ class _Data(serializers.Serializer):
 
 
 class _Pin(_Data):
-    frame, camera, joint, points = _frame(), serializers.CharField(), serializers.ChoiceField(JOINTS), _points(1)
+    frame, camera, points = _frame(), serializers.CharField(), _points(1)
+    joint = serializers.ChoiceField(SHOWN_POINTS)
 
 
 class _Person(_Data):

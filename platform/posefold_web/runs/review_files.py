@@ -2,7 +2,8 @@
 
 frames.f32 has a row of little-endian float32 for each frame, so that the page can fetch any stretch: the pose, the
 reference's pose, the body's spheres, the index of the nearest action, and the pose's point on each of that action's
-manifolds. NaN marks a gap. summary.json has what the timeline shows, and the sizes of a row's parts.
+manifolds; then the SHOWN_LANDMARKS, if the run has any. NaN marks a gap. summary.json has what the timeline shows,
+and the sizes of a row's parts.
 """
 
 import json
@@ -55,6 +56,8 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         "spheres": spheres,
         "manifolds": _on_manifolds(result, whole, actions),
     }
+    if (landmarks := result.motion.shown_landmarks) is not None:
+        parts["landmarks"] = landmarks
     np.concatenate([part.reshape(len(joints), -1) for part in parts.values()], axis=1, dtype="<f4").tofile(
         folder / FRAMES_FILE
     )

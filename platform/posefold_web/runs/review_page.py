@@ -4,7 +4,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from posefold.body.skeleton import BONE_ENDS, JOINTS
+from posefold.body.skeleton import JOINTS, SHOWN_LINES, SHOWN_POINTS
 from posefold.data.trajectory import FIGURE_SHAPE
 from posefold_web.datasets.models import Sequence
 from posefold_web.datasets.proxies import CLIP_FRAMES
@@ -50,7 +50,8 @@ def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] 
         "clipFrames": coming and CLIP_FRAMES,
         "up": (proxies or {}).get("up", [0, 0, 1]),
         "joints": JOINTS,
-        "bones": BONE_ENDS.tolist(),
+        "points": SHOWN_POINTS,
+        "bones": SHOWN_LINES.tolist(),
         "cameras": cameras,
         "runs": [
             {

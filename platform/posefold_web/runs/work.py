@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from django.conf import settings
 from posefold import __version__
 from posefold.body.person import Person
 from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
-from posefold.data.motion import Motion
 from posefold.data.notices import Notice, NoticeCode
 from posefold.data.record import (
     RunRecord,
@@ -141,10 +140,10 @@ def import_run(claim: Claim) -> None:
     name, fps = run.parameters["file"], run.sequence.fps or 1
     times = run.sequence.open().times
     try:
-        joints = read_motion(run.imported_file).at(times)
+        motion = replace(read_motion(run.imported_file).resampled(times), fps=fps).timed(times)
     except InputError as error:
         raise InputError(str(error).replace(str(run.imported_file), name)) from error
-    seen = np.isfinite(joints).sum(axis=(1, 2)) > 0
+    seen = np.isfinite(motion.joints).sum(axis=(1, 2)) > 0
     if not seen.any():
         raise InputError(f"{name}: has no pose within the sequence's time. Check its frame numbers and its rate.")
     record: RunRecord = {
@@ -156,5 +155,5 @@ def import_run(claim: Claim) -> None:
     partial = Notice(NoticeCode.PARTIAL_IMPORT, f"{name} covers {seen.sum()} of the sequence's {len(seen)} frames.")
     record = with_notices(record, [] if seen.all() else [partial])
     actions = [OTHER_ACTION if known else "" for known in seen]
-    with publishing(claim, run, Track(Motion(joints, fps).timed(times), actions, seen.astype(float), record)):
+    with publishing(claim, run, Track(motion, actions, seen.astype(float), record)):
         pass

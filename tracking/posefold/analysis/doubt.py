@@ -13,9 +13,9 @@ _SHORTEST_S, _BRIDGED_S = 0.05, 0.2
 
 
 def doubtful_stretches(track: Track, reference: Array) -> list[slice]:
-    """Gaps, dips in the least sure joint's confidence, and joints far from the `reference` poses, where it has any."""
+    """Gaps, dips in the least sure point's confidence, and joints far from the `reference` poses, where it has any."""
     seen = track.confidence > 0
-    surety = track.confidence if track.joint_confidence is None else track.joint_confidence.min(axis=1)
+    surety = np.fmin.reduce(list(track.point_confidence.values()) or [track.confidence])
     doubtful = ~seen | (surety < _LOW_SHARE * np.median(surety[seen] if seen.any() else 0))
     misses = np.nan_to_num(np.linalg.norm(track.motion.joints - reference, axis=2), nan=-1).max(axis=1)
     if misses.max() > 0:

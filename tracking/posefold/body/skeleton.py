@@ -28,6 +28,7 @@ LANDMARKS = (
 POINTS = (*JOINTS, *LANDMARKS)
 # The first POINTS are drawn, have a confidence, and can be pinned: the joints, the feet and the nose.
 SHOWN_POINTS = POINTS[: POINTS.index("nose") + 1]
+SHOWN_LANDMARKS = SHOWN_POINTS[len(JOINTS) :]
 
 
 class Bone(IntEnum):
@@ -51,6 +52,13 @@ BONE_ENDS = np.array([
     (PELVIS, THORAX), (RIGHT_HIP, LEFT_HIP), (RIGHT_SHOULDER, LEFT_SHOULDER), (THORAX, HEAD),
     (LEFT_HIP, LEFT_KNEE), (LEFT_KNEE, LEFT_ANKLE), (RIGHT_HIP, RIGHT_KNEE), (RIGHT_KNEE, RIGHT_ANKLE),
     (LEFT_SHOULDER, LEFT_ELBOW), (LEFT_ELBOW, LEFT_WRIST), (RIGHT_SHOULDER, RIGHT_ELBOW), (RIGHT_ELBOW, RIGHT_WRIST),
+])  # fmt: skip
+_FOOT_EDGES = (("ankle", "heel"), ("heel", "toe"), ("toe", "ankle"))
+# What is drawn between the SHOWN_POINTS: the bones, a triangle for each foot, and the way that the head faces.
+SHOWN_LINES = np.array([
+    *BONE_ENDS,
+    *([POINTS.index(f"{side}_{end}") for end in edge] for side in SIDES for edge in _FOOT_EDGES),
+    (HEAD, POINTS.index("nose")),
 ])  # fmt: skip
 TRUNK = (Bone.SPINE, Bone.HIPS, Bone.SHOULDERS)
 LEFT_LEG, RIGHT_LEG = (Bone.LEFT_THIGH, Bone.LEFT_SHANK), (Bone.RIGHT_THIGH, Bone.RIGHT_SHANK)

@@ -8,7 +8,7 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class Pin:
-    """This joint shows here."""
+    """This joint, which is any of the SHOWN_POINTS, shows here."""
 
     frame: int
     camera: str

@@ -1,4 +1,4 @@
-"""Motion as the 15 joints over time."""
+"""Motion as the 15 joints over time, with any landmarks."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,27 +9,30 @@ from posefold.arrays import Array
 from posefold.body.skeleton import (
     FEET,
     JOINTS,
+    LANDMARKS,
     LEFT_HIP,
     LEFT_SHOULDER,
     PELVIS,
     RIGHT_HIP,
     RIGHT_SHOULDER,
+    SHOWN_LANDMARKS,
     THORAX,
 )
+from posefold.data.columns import known_columns, stacked_columns
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
     """`joints` is (frames, 15, 3), in millimetres. NaN marks a gap. A motion may start after its sequence does.
 
-    `feet` is (frames, 4, 3), for the FEET, where they are known. `uneven_times` is for a video of variable rate.
-    With `is_humaneva`, the joints are that data set's own.
+    `landmarks` is (frames, len(LANDMARKS), 3); one that is not known is NaN throughout. `uneven_times` is for a video
+    of variable rate. With `is_humaneva`, the joints are that data set's own.
     """
 
     joints: Array
     fps: float
     first_frame: int = 0
-    feet: Array | None = None
+    landmarks: Array | None = None
     uneven_times: Array | None = None
     is_humaneva: bool = False
 
@@ -40,8 +43,19 @@ class Motion:
 
     @property
     def points(self) -> dict[str, Array]:
-        feet = {} if self.feet is None else dict(zip(FEET, self.feet.swapaxes(0, 1), strict=True))
-        return dict(zip(JOINTS, self.joints.swapaxes(0, 1), strict=True)) | feet
+        """The joints and the known landmarks, each (frames, 3)."""
+        return dict(zip(JOINTS, self.joints.swapaxes(0, 1), strict=True)) | known_columns(self.landmarks, LANDMARKS)
+
+    @property
+    def feet(self) -> Array | None:
+        """(frames, 4, 3), if all the FEET are known."""
+        points = self.points
+        return stacked_columns(points, FEET) if points.keys() >= set(FEET) else None
+
+    @property
+    def shown_landmarks(self) -> Array | None:
+        """(frames, len(SHOWN_LANDMARKS), 3), if any of those is known."""
+        return stacked_columns(self.points, SHOWN_LANDMARKS)
 
     def at(self, times: Array) -> Array:
         """Poses at other times, interpolated; NaN outside the motion."""
@@ -53,8 +67,12 @@ class Motion:
             return self
         first, last = int(np.ceil(self.times[0] * self.fps - 1e-3)), int(self.times[-1] * self.fps + 1e-3)
         times = np.arange(first, max(first, last) + 1) / self.fps
-        feet = None if self.feet is None else self._interpolated(self.feet, times)
-        return replace(self, joints=self.at(times), first_frame=first, feet=feet, uneven_times=None)
+        return replace(self.resampled(times), first_frame=first)
+
+    def resampled(self, times: Array) -> Self:
+        """With a frame for each of these times, numbered from 0 and at an even rate until it is `timed`."""
+        landmarks = None if self.landmarks is None else self._interpolated(self.landmarks, times)
+        return replace(self, joints=self.at(times), first_frame=0, landmarks=landmarks, uneven_times=None)
 
     def timed(self, times: Array) -> "Motion":
         """With its frames taken at these times, if there is one for each and they differ from the even ones."""
@@ -62,8 +80,8 @@ class Motion:
         return self if is_even else replace(self, uneven_times=times)
 
     def moved(self, rotation: Array, shift: Array | float = 0.0) -> Self:
-        feet = None if self.feet is None else self.feet @ rotation.T + shift
-        return replace(self, joints=self.joints @ rotation.T + shift, feet=feet)
+        landmarks = None if self.landmarks is None else self.landmarks @ rotation.T + shift
+        return replace(self, joints=self.joints @ rotation.T + shift, landmarks=landmarks)
 
     def _interpolated(self, points: Array, times: Array) -> Array:
         own, step = self.times, 1 / self.fps

@@ -9,6 +9,8 @@ import numpy as np
 from posefold.analysis.angles import joint_angles
 from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
+from posefold.body.skeleton import JOINTS, LANDMARKS
+from posefold.data.columns import stacked_columns
 from posefold.data.motion import Motion
 from posefold.data.track import Track
 from posefold.errors import InputError
@@ -63,13 +65,17 @@ def _without_gaps(motion: Motion, notes: list[str]) -> Motion:
             f"{len(frames) - len(whole)} between poses are filled with straight lines."
         )
 
-    def filled(points: Array) -> Array:
-        columns = points[whole].reshape(len(whole), -1).T
-        return np.column_stack([np.interp(frames, whole, column) for column in columns]).reshape(len(frames), -1, 3)
+    def filled(point: Array) -> Array:
+        return np.column_stack([np.interp(frames, whole, coordinate) for coordinate in point[whole].T])
 
-    has_feet = motion.feet is not None and np.isfinite(motion.feet[whole]).all()
-    feet = filled(motion.feet) if motion.feet is not None and has_feet else None
-    return replace(motion, joints=filled(motion.joints), feet=feet, first_frame=motion.first_frame + int(whole[0]))
+    # A landmark with gaps of its own is left out.
+    points = {name: filled(point) for name, point in motion.points.items() if np.isfinite(point[whole]).all()}
+    return replace(
+        motion,
+        joints=np.stack([points[name] for name in JOINTS], axis=1),
+        landmarks=stacked_columns(points, LANDMARKS),
+        first_frame=motion.first_frame + int(whole[0]),
+    )
 
 
 def _write_csv(path: Path, result: Track) -> None:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import BONE_ENDS, JOINTS
+from posefold.body.skeleton import BONE_ENDS, SHOWN_LINES, SHOWN_POINTS
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.export.proxy import shown_views, upright_pictures
@@ -23,7 +23,10 @@ from posefold.progress import Progress, ignore_progress
 _WIDEST_PX, _SUBPIXEL_BITS = 1920, 4
 # As on the review page, in blue, green and red.
 _SIDE_BGR = {("left", "left"): (255, 182, 56), ("right", "right"): (28, 159, 255)}
-_BONE_BGR = [_SIDE_BGR.get((JOINTS[a].split("_")[0], JOINTS[b].split("_")[0]), (255, 255, 255)) for a, b in BONE_ENDS]
+_LINE_BGR = [
+    _SIDE_BGR.get((SHOWN_POINTS[a].split("_")[0], SHOWN_POINTS[b].split("_")[0]), (255, 255, 255))
+    for a, b in SHOWN_LINES
+]
 
 
 def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progress = ignore_progress) -> None:
@@ -41,11 +44,15 @@ def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progr
     )
     size = (columns * width, ceil(len(shown) / columns) * height)
 
-    def joints_in(index: int, camera: Camera, frame: int) -> Array:
+    joints, landmarks = result.motion.joints, result.motion.shown_landmarks
+    poses = joints if landmarks is None else np.concatenate([joints, landmarks], axis=1)
+    lines = BONE_ENDS if landmarks is None else SHOWN_LINES
+
+    def points_in(index: int, camera: Camera, frame: int) -> Array:
         if result.trajectory:
             pixels = result.trajectory.pixels[frame, index]
             return shown[index][0].camera.pixels_in(camera, pixels) if np.isfinite(pixels).all() else pixels
-        pose = result.motion.joints[frame]
+        pose = poses[frame]
         return np.where((pose @ camera.rotation[2] + camera.translation[2] > 0)[:, None], camera.project(pose), np.nan)
 
     def sheets(frames: Iterator[list[Array]]) -> Iterator[Array]:
@@ -53,7 +60,7 @@ def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progr
             progress(frame, count)
             sheet = np.zeros((*size[::-1], 4), np.uint8)
             for index, (camera, picture) in enumerate(zip(cameras.values(), pictures, strict=True)):
-                for ends, colour in zip(joints_in(index, camera, frame)[BONE_ENDS], _BONE_BGR, strict=True):
+                for ends, colour in zip(points_in(index, camera, frame)[lines], _LINE_BGR, strict=False):
                     if (np.abs(ends) < 1e4).all():
                         start, end = np.rint(ends * 2**_SUBPIXEL_BITS).astype(int).tolist()
                         cv2.line(picture, start, end, colour, 2, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -9,7 +9,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from posefold.body.skeleton import JOINTS
+from posefold.body.skeleton import JOINTS, SHOWN_LANDMARKS, SHOWN_POINTS
+from posefold.data.columns import stacked_columns
 from posefold.data.notices import Notice, NoticeCode
 from posefold.data.record import (
     RunRecord,
@@ -26,7 +27,7 @@ FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "ru
 # Not calibration.toml, which would be the user's own if the result were written into the sequence.
 CALIBRATION_FILE = "cameras.toml"
 TRAJECTORY_FILE = "torus.npz"
-_JOINT_COLUMNS = [f"{joint}_confidence" for joint in JOINTS]
+_CONFIDENCE_COLUMNS = {name: f"{name}_confidence" for name in SHOWN_POINTS}
 
 
 def write_run(folder: Path, track: Track) -> None:
@@ -50,19 +51,19 @@ def read_run(folder: Path) -> Track:
         if len(rows) != len(motion.joints):
             raise ValueError(f"it has {len(rows)} rows for {len(motion.joints)} frames")
         confidence = np.array([row["confidence"] for row in rows], float)
-        by_joint = (
-            np.array([[row[name] for name in _JOINT_COLUMNS] for row in rows], float)
-            if _JOINT_COLUMNS[0] in rows[0]
-            else None
-        )
+        by_point = {
+            name: np.array([row[column] or "nan" for row in rows], float)
+            for name, column in _CONFIDENCE_COLUMNS.items()
+            if column in rows[0]
+        }
     trajectory = _read_trajectory(folder / TRAJECTORY_FILE) if "phase" in rows[0] else None
-    return Track(motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory)
+    by_joint, by_landmark = (stacked_columns(by_point, names) for names in (JOINTS, SHOWN_LANDMARKS))
+    return Track(motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory, by_landmark)
 
 
 def _write_frames(path: Path, track: Track) -> None:
     columns = {"confidence": track.confidence}
-    if track.joint_confidence is not None:
-        columns |= zip(_JOINT_COLUMNS, track.joint_confidence.T, strict=True)
+    columns |= {_CONFIDENCE_COLUMNS[name]: values for name, values in track.point_confidence.items()}
     if track.trajectory:
         columns["phase"] = track.trajectory.phase.round(3) % 1
         columns["view_deg"] = track.trajectory.view_deg.round(3) % 360

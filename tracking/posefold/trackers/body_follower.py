@@ -33,6 +33,7 @@ from posefold.perception.hull.store import HullStore
 from posefold.perception.hull.stream import hulls
 from posefold.progress import Progress
 from posefold.trackers.action_choice import default_actions
+from posefold.trackers.auto.feet import feet_as_landmarks, feet_confidence
 from posefold.trackers.auto.follower import SIZING_S, follow_person
 from posefold.trackers.depth.follower import follow_in_depth
 from posefold.trackers.fitted_body import body_record
@@ -204,4 +205,5 @@ def _as_track(outcome: Outcome, sequence: Sequence, method: BodyMethod, first_fr
         notices.append(Notice(NoticeCode.POOR_FIT, text))
     record = with_notices(record, notices)
     actions = [estimate.action if estimate else "" for estimate in estimates]
-    return Track(Motion(joints, sequence.fps, first_frame, feet), actions, confidence, record, joint_confidence)
+    motion = Motion(joints, sequence.fps, first_frame, feet_as_landmarks(feet))
+    return Track(motion, actions, confidence, record, joint_confidence, None, feet_confidence(joint_confidence))

@@ -26,6 +26,7 @@ from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
 from posefold.progress import Progress, ignore_progress
+from posefold.trackers.auto.feet import feet_as_landmarks, feet_confidence
 from posefold.trackers.auto.follower import follow_person
 from posefold.trackers.auto.guidance import Guidance, cone_of
 from posefold.trackers.fitted_body import body_of, body_record
@@ -56,6 +57,7 @@ def retrack(
 ) -> Track:
     """A corrected copy of `parent`, of whatever method, by `auto`'s fit. It heeds those already `honoured`, too."""
     started = perf_counter()
+    corrections = [each for each in corrections if not isinstance(each, Pin) or each.joint in JOINTS]
     fresh = [each for each in corrections if each not in honoured]
     repair = _Repair(sequence, parent, Guidance.of(corrections, sequence.cameras), actions, progress)
     names = [camera.name for camera in sequence.cameras]
@@ -138,11 +140,12 @@ class _Repair:
         by_joint = None if self._parent.joint_confidence is None else self._by_joint
         feet = None if self._feet is None else self._feet + self._joints[:, ANKLE_OF_FOOT]
         return Track(
-            replace(self._parent.motion, joints=self._joints, feet=feet),
+            replace(self._parent.motion, joints=self._joints, landmarks=feet_as_landmarks(feet)),
             self._names,
             self._confidence,
             record,
             by_joint,
+            landmark_confidence=None if feet is None else feet_confidence(by_joint),
         )
 
     def _frames(self, seconds: float) -> int:

@@ -65,7 +65,7 @@ export class Tools {
     );
     if (this.data.canEdit) find("#hint").textContent = this.hint();
     const moved = this.run.pose(frame)?.map((place, joint) => {
-      const rays = this.pinsOf(this.data.joints[joint]).flatMap((pin) => this.rayOf(pin) ?? []);
+      const rays = this.pinsOf(this.data.points[joint]).flatMap((pin) => this.rayOf(pin) ?? []);
       return rays.length ? whereRaysMeet(rays, place) : place;
     });
     return moved ?? null;
@@ -81,7 +81,7 @@ export class Tools {
         view.context.fill();
       } else view.dot(data.points[0], COLOURS.mark, kind === "pin" ? 6 : 14, true);
     }
-    const place = this.hovered?.view === view && this.placesIn(view)[this.data.joints.indexOf(this.hovered.joint)];
+    const place = this.hovered?.view === view && this.placesIn(view)[this.data.points.indexOf(this.hovered.joint)];
     if (place && this.hovered && !this.held) view.text(`  ${plainName(this.hovered.joint)}`, place, "#fff");
   }
 
@@ -122,7 +122,7 @@ export class Tools {
   /** Each joint's place in a view: its own pin's, or else the pose's. */
   private placesIn(view: CameraView): Point[] {
     const own = (joint: number) =>
-      this.pinsOf(this.data.joints[joint]).find((pin) => pin.data.camera === view.camera.name);
+      this.pinsOf(this.data.points[joint]).find((pin) => pin.data.camera === view.camera.name);
     return this.pose()?.map((place, joint) => own(joint)?.data.points[0] ?? view.pinhole.project(place)) ?? [];
   }
 
@@ -137,9 +137,9 @@ export class Tools {
     ) {
       return { joint: this.active.joint, onLine: true };
     }
-    const distances = this.placesIn(view).map((place) => Math.hypot(place[0] - x, place[1] - y) || 0);
+    const distances = this.placesIn(view).map(([u, v]) => (Number.isNaN(u) ? Infinity : Math.hypot(u - x, v - y)));
     const nearest = distances.indexOf(Math.min(...distances));
-    return distances[nearest] < reach ? { joint: this.data.joints[nearest], onLine: false } : null;
+    return distances[nearest] < reach ? { joint: this.data.points[nearest], onLine: false } : null;
   }
 
   private hover(view: CameraView, at: Point | null): void {

@@ -113,17 +113,17 @@ export class CameraView {
     this.context.fillText(text, x, y);
   }
 
-  /** In its sides' colours, or all in one. */
-  skeleton(joints: Point[], colour?: string): void {
+  /** In its sides' colours, or all in one. There may be only the joints. */
+  skeleton(points: Point[], colour?: string): void {
     const width = colour ? 1.25 : 2;
-    for (const bone of this.data.bones)
-      this.line(
-        bone.map((joint) => joints[joint]),
-        colour ?? boneColour(this.data, bone),
-        width,
-      );
-    for (const [joint, name] of this.data.joints.entries())
-      this.dot(joints[joint], colour ?? jointColour(name), 1.4 * width);
+    for (const bone of this.data.bones) {
+      const ends = bone.map((end) => points[end]);
+      if (ends.every(Boolean)) this.line(ends, colour ?? boneColour(this.data, bone), width);
+    }
+    for (const [index, point] of points.entries()) {
+      const radius = width * (index < this.data.joints.length ? 1.4 : 0.9);
+      this.dot(point, colour ?? jointColour(this.data.points[index]), radius);
+    }
   }
 
   private middle(): Vector2 {

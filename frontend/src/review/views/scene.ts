@@ -7,6 +7,8 @@ import type { Fixtures } from "./overlay";
 import { Pinhole } from "./pinhole";
 
 const Y = new THREE.Vector3(0, 1, 0);
+const UNKNOWN = new THREE.Vector3().setScalar(Number.NaN);
+const HIDDEN = new THREE.Matrix4().makeScale(0, 0, 0);
 const FRUSTUM_DEPTH_MM = 450;
 const [ROD, BALL] = [new THREE.CylinderGeometry(1, 1, 1, 8, 1, true), new THREE.SphereGeometry(1, 10, 7)];
 
@@ -63,23 +65,24 @@ export class Scene {
   }
 
   private drawSkeleton(index: number, pose: Pose, colour?: string): void {
-    const { joints, bones } = this.data;
+    const { joints, points, bones } = this.data;
     if (!this.skeletons[index]) {
       // The thin ones lie inside the thick one wherever they agree, so they are drawn over it.
-      const sticks = new Sticks(bones, joints.length, new THREE.MeshBasicMaterial({ depthTest: !colour }));
+      const sticks = new Sticks(bones, points.length, new THREE.MeshBasicMaterial({ depthTest: !colour }));
       sticks.paint(
         bones.map((bone) => colour ?? boneColour(this.data, bone)),
-        joints.map((name) => colour ?? jointColour(name)),
+        points.map((name) => colour ?? jointColour(name)),
       );
       sticks.renderOrder = colour ? 1 : 0;
       this.skeletons[index] = sticks;
       this.world.add(sticks);
     }
     const radius = colour ? 8 : 20;
-    const spheres = pose?.map(
-      ({ x, y, z }, joint) => new THREE.Vector4(x, y, z, radius * (joints[joint] === "head" ? 3.5 : 1.5)),
-    );
-    this.skeletons[index].place(spheres ?? null, radius);
+    const spheres = points.map((name, n) => {
+      const { x, y, z } = pose?.[n] ?? UNKNOWN;
+      return new THREE.Vector4(x, y, z, radius * (name === "head" ? 3.5 : n < joints.length ? 1.5 : 1));
+    });
+    this.skeletons[index].place(pose && spheres, radius);
   }
 }
 
@@ -105,27 +108,22 @@ class Sticks extends THREE.Group {
     for (const [index, colour] of balls.entries()) this.balls.setColorAt(index, new THREE.Color(colour));
   }
 
-  /** A rod is as thick as its balls' mean, unless `rodRadius` is given. */
+  /** A rod is as thick as its balls' mean, unless `rodRadius` is given. A ball at NaN is hidden, with its rods. */
   place(spheres: THREE.Vector4[] | null, rodRadius?: number): void {
     this.visible = spheres !== null;
     if (!spheres) return;
     const [matrix, centres] = [new THREE.Matrix4(), spheres.map((sphere) => new THREE.Vector3().copy(sphere))];
-    for (const [index, { w }] of spheres.entries())
-      this.balls.setMatrixAt(index, matrix.makeScale(w, w, w).setPosition(centres[index]));
+    for (const [index, { x, w }] of spheres.entries())
+      this.balls.setMatrixAt(index, Number.isNaN(x) ? HIDDEN : matrix.makeScale(w, w, w).setPosition(centres[index]));
     for (const [index, [start, end]] of this.ends.entries()) {
       const [span, radius] = [
         centres[end].clone().sub(centres[start]),
         rodRadius ?? (spheres[start].w + spheres[end].w) / 2,
       ];
       const turn = new THREE.Quaternion().setFromUnitVectors(Y, span.clone().normalize());
-      this.rods.setMatrixAt(
-        index,
-        matrix.compose(
-          centres[start].clone().lerp(centres[end], 0.5),
-          turn,
-          new THREE.Vector3(radius, span.length(), radius),
-        ),
-      );
+      const middle = centres[start].clone().lerp(centres[end], 0.5);
+      matrix.compose(middle, turn, new THREE.Vector3(radius, span.length(), radius));
+      this.rods.setMatrixAt(index, Number.isNaN(middle.x) ? HIDDEN : matrix);
     }
     this.rods.instanceMatrix.needsUpdate = this.balls.instanceMatrix.needsUpdate = true;
   }

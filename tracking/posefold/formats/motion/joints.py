@@ -6,9 +6,9 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import (
-    FEET,
     HEAD,
     JOINTS,
+    LANDMARKS,
     LEFT_ANKLE,
     LEFT_HIP,
     LEFT_SHOULDER,
@@ -17,6 +17,7 @@ from posefold.body.skeleton import (
     SIDES,
     THORAX,
 )
+from posefold.data.columns import stacked_columns
 from posefold.data.motion import Motion, with_midpoints
 from posefold.errors import InputError
 from posefold.formats.motion.markers import MAPPING_FILE, has_skin_markers, joints_from_markers, mapped_joints, plain
@@ -39,8 +40,8 @@ _SEGMENT_NAMES = {name for joint, names in _JOINT_NAMES.items() for name in name
 
 def motion_from(path: Path, markers: dict[str, Array], fps: float, first_frame: int) -> Motion:
     """Of a marker file's named points."""
-    feet = np.stack([markers[name] for name in FEET], axis=1) if markers.keys() >= set(FEET) else None
-    return Motion(find_joints(path, markers, named_by_segment=False), fps, first_frame, feet)
+    joints = find_joints(path, markers, named_by_segment=False)
+    return Motion(joints, fps, first_frame, stacked_columns(markers, LANDMARKS))
 
 
 def find_joints(path: Path, points: dict[str, Array], *, named_by_segment: bool) -> Array:
