@@ -137,6 +137,9 @@ def test_track_mends_a_view_that_is_late(shared, tmp_path):
     rewrite_video(tmp_path / "videos" / "cam3.mp4", lambda pictures: pictures[15:])
     result = api.track(tmp_path)
     assert result.record["offsets_s"] == pytest.approx({"cam1": 0, "cam2": 0, "cam3": 0.25, "cam4": 0}, abs=1 / 60)
+    (notice,) = (each for each in result.record["notices"] if each["code"] == "out_of_sync")
+    assert "cam3" in notice["text"]
+    assert notice["text"] in result.record["warnings"]
     assert mean_error(result.motion.joints, read_motion(source / "truth.trc").joints) < 25
     api.export(result, "video", tmp_path / "overlay.mp4")
     assert len(pictures_of(tmp_path / "overlay.mp4")) == len(result.actions)
