@@ -8,7 +8,7 @@ import numpy as np
 
 from posefold.export.layers import layers
 from posefold.formats.view import View
-from posefold.perception.hull.stream import background_of
+from posefold.perception.pictures import background_of
 from posefold.perception.segmentation.background import Background
 from posefold_web.datasets.models import LAYER_FRAMES, Sequence
 from posefold_web.jobs.claim import Claim

@@ -65,7 +65,7 @@ class Subject(Named):
     @property
     def person(self) -> Person:
         body = self.body or {}
-        return Person(self.height_mm, body.get("lengths_mm"), body.get("sizes_mm"))
+        return Person(self.height_mm, body.get("lengths_mm"), body.get("sizes_mm"), body.get("shape_mm"))
 
 
 class Calibration(Binnable):

@@ -19,14 +19,13 @@ from posefold.analysis.floor import find_floor
 from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
-from posefold.body.shape import CAPSULE_ENDS, SPHERES
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import Label, labels_beside
 from posefold.formats.motion.files import read_reference
 from posefold.manifolds.action import Action
 from posefold.manifolds.hierarchy import NODES
-from posefold.trackers.fitted_body import body_of
+from posefold.trackers.fitted_body import surface_of
 from posefold_web.datasets.models import Sequence
 from posefold_web.datasets.proxies import cameras_and_proxies
 from posefold_web.errors import explain
@@ -44,10 +43,8 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         reference = body_centred(reference, usual_up(reference))
         _write_trajectory(folder, result, sequence)
     whole = np.isfinite(joints.sum(axis=(1, 2)))
-    spheres, up, floor_mm = np.full((len(joints), SPHERES, 4), np.nan), [0, 0, 1], 0.0
+    (spheres, capsules), up, floor_mm = surface_of(result), [0, 0, 1], 0.0
     if whole.any():
-        body = body_of(result)
-        spheres[whole] = [body.spheres(pose) for pose in joints[whole]]
         axis, floor_mm = find_floor(joints[whole])
         up = axis.tolist()
     parts = {
@@ -65,7 +62,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         "firstFrame": first,
         "frameCount": len(joints),
         "row": {name: part[0].size for name, part in parts.items()},
-        "capsules": CAPSULE_ENDS.tolist(),
+        "capsules": capsules.tolist(),
         "centre": np.nanmedian(joints.reshape(-1, 3), axis=0).round().tolist(),
         "floor": {"up": up, "height": round(floor_mm)},
         "actions": [[name, len(list(frames))] for name, frames in groupby(result.actions)],

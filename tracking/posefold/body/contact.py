@@ -3,7 +3,7 @@
 import numpy as np
 
 from posefold.arrays import Array, inner_kernel, kernel, single
-from posefold.body.shape import CAPSULE_ENDS, CAPSULES
+from posefold.body.shape import CAPSULES
 from posefold.geometry.vectors import clamp, least
 
 # A ray that misses by this much counts 71%, and ever less beyond, so stray ones pull only a little.
@@ -68,15 +68,15 @@ def capsule_gaps(segments: Array, spheres: Array, first: int, second: int, gaps:
 
 
 @kernel
-def match_rays(rays: Array, spheres: Array) -> tuple[Array, Array]:
+def match_rays(rays: Array, spheres: Array, ends: Array) -> tuple[Array, Array]:
     """Each outline ray's gap from the body, and the capsule that it is from.
 
     Rays are packed segments with three more rows: the way into the silhouette. A capsule on a ray's outer side
-    cannot have made that outline, and is passed over.
+    cannot have made that outline, and is passed over. `ends` has each capsule's two spheres.
     """
-    gaps = np.empty((CAPSULES, rays.shape[1]), single)
-    for index in range(CAPSULES):
-        first, second = CAPSULE_ENDS[index, 0], CAPSULE_ENDS[index, 1]
+    gaps = np.empty((len(ends), rays.shape[1]), single)
+    for index in range(len(ends)):
+        first, second = ends[index, 0], ends[index, 1]
         capsule, its_gaps = _capsule(spheres, first, second), gaps[index]
         radius, taper = single(spheres[first, 3]), single(spheres[second, 3] - spheres[first, 3])
         for n in range(len(its_gaps)):
@@ -86,7 +86,7 @@ def match_rays(rays: Array, spheres: Array) -> tuple[Array, Array]:
     nearest, capsules = np.empty(rays.shape[1], single), np.empty(rays.shape[1], np.int32)
     for n in range(len(nearest)):
         gap, which = gaps[0, n], np.int32(0)
-        for index in range(1, CAPSULES):
+        for index in range(1, len(ends)):
             which, gap = np.int32(index) if gaps[index, n] < gap else which, least(gap, gaps[index, n])
         nearest[n], capsules[n] = gap, which
     return nearest, capsules

@@ -28,6 +28,10 @@ LANDMARKS = (
 POINTS = (*JOINTS, *LANDMARKS)
 # The first POINTS are drawn, have a confidence, and can be pinned: the joints, the feet and the nose.
 SHOWN_POINTS = POINTS[: POINTS.index("nose") + 1]
+# What a keypoint model may find. Its layout says where each is among its own points.
+KEYPOINTS = (
+    "left_ear", "right_ear", *JOINTS[LEFT_SHOULDER:], "nose", "left_hand", "right_hand", *FEET,
+)  # fmt: skip
 SHOWN_LANDMARKS = SHOWN_POINTS[len(JOINTS) :]
 
 

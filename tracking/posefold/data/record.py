@@ -9,7 +9,7 @@ from posefold.data.notices import Notice, NoticeRecord, texts_of
 class BodyRecord(TypedDict):
     height_mm: int
     lengths_mm: list[float]
-    sizes_mm: list[float]
+    sizes_mm: list[list[float]]
     shape_mm: NotRequired[dict[str, float]]
 
 
@@ -70,7 +70,7 @@ class RunRecord(TypedDict, total=False):
     rig: RigRecord
     disagreement_mm: float | None
     clock_lags_s: dict[str, float]
-    camera_turns_deg: dict[str, float]
+    camera_turns_deg: dict[str, list[float]]
     noise_mm: dict[str, dict[str, float]]
     gait: dict[str, dict[str, Any]]
     retracked_frames: list[list[int]]

@@ -6,6 +6,7 @@ from pathlib import Path
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS, SHOWN_LANDMARKS
 from posefold.data.columns import known_columns
+from posefold.data.jointed import JointedMotion
 from posefold.data.motion import Motion
 from posefold.data.record import (
     RunRecord,
@@ -19,7 +20,7 @@ class Track:
 
     `joint_confidence` is (frames, 15), from the methods that have one. `landmark_confidence` is (frames, 5), for the
     SHOWN_LANDMARKS, and NaN throughout for one that is not known. With a `trajectory`, the poses are a cycle's own,
-    body-centred, and were not measured.
+    body-centred, and were not measured. `jointed` is there for a run of `auto`.
     """
 
     motion: Motion
@@ -29,6 +30,7 @@ class Track:
     joint_confidence: Array | None = None
     trajectory: Trajectory | None = None
     landmark_confidence: Array | None = None
+    jointed: JointedMotion | None = None
 
     @property
     def point_confidence(self) -> dict[str, Array]:

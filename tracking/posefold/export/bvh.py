@@ -25,6 +25,8 @@ for _side, _out in zip(SIDES, (_X, -_X), strict=True):
         f"{_own}Leg": (f"{_own}UpLeg", f"{_side}_knee", -_Y),
         f"{_own}Foot": (f"{_own}Leg", f"{_side}_ankle", -_Y),
     }
+# The spine and the neck bend, and the shoulders shrug, so these joints' distances from their parents vary.
+_STRETCHING = ("Chest", "Head", "LeftArm", "RightArm")
 _END_CM = {"Head": 2 * _Y, "LeftHand": 10 * _X, "RightHand": -10 * _X, "LeftFoot": 15 * _Z, "RightFoot": 15 * _Z}
 
 
@@ -45,11 +47,13 @@ def write_bvh(path: Path, motion: Motion) -> None:
             turns[name] = _swing(turns[parent].apply(_Z), foot) * turns[parent]
         else:
             turns[name] = turns[parent]
+    places = {name: np.outer(np.linalg.norm(spans[name], axis=1), _NODES[name][2]) for name in _STRETCHING}
+    places["Hips"] = points["pelvis"]
     order: list[str] = []
 
     def hierarchy(name: str, indent: str) -> Iterator[str]:
         order.append(name)
-        channels = "3" if indent else "6 Xposition Yposition Zposition"
+        channels = "6 Xposition Yposition Zposition" if name in places else "3"
         yield f"{indent}{'JOINT' if indent else 'ROOT'} {name}\n{indent}{{\n{indent}\tOFFSET {_words(offsets[name])}"
         yield f"{indent}\tCHANNELS {channels} Zrotation Xrotation Yrotation"
         for child in (other for other, node in _NODES.items() if node[0] == name):
@@ -60,10 +64,13 @@ def write_bvh(path: Path, motion: Motion) -> None:
 
     header = "\n".join(["HIERARCHY", *hierarchy("Hips", ""), "MOTION", f"Frames: {len(motion.joints)}"])
     local = (turns[_NODES[name][0]].inv() * turns[name] if _NODES[name][0] else turns[name] for name in order)
-    angles = [np.degrees(np.unwrap(turn.as_euler("ZXY"), axis=0)) for turn in local]
+    columns = []
+    for name, turn in zip(order, local, strict=True):
+        columns += [places[name]] if name in places else []
+        columns.append(np.degrees(np.unwrap(turn.as_euler("ZXY"), axis=0)))
     np.savetxt(
         path,
-        np.hstack([points["pelvis"], *angles]),
+        np.hstack(columns),
         "%.4f",
         header=f"{header}\nFrame Time: {1 / motion.fps:.9f}",
         comments="",

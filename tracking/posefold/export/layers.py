@@ -13,8 +13,9 @@ from posefold.formats.sequence import Sequence
 from posefold.geometry.camera import Camera
 from posefold.perception.depth.scan import Scanner
 from posefold.perception.hull.cones import ConeMaker
-from posefold.perception.hull.stream import hull_from, silhouettes, working_camera
+from posefold.perception.hull.stream import hull_from, silhouettes
 from posefold.perception.hull.surface import NO_SURFACE, Surface
+from posefold.perception.pictures import working_camera
 from posefold.perception.segmentation.background import Background
 
 # Far more than tracking needs, so that the points look like a surface.

@@ -12,10 +12,12 @@ from posefold.errors import InputError
 from posefold.formats.folders import visible_entries
 from posefold.formats.text import parsing, read_text
 
-# Each layout's indices of the two ears, then of our joints from the left shoulder to the right ankle.
-_BODY_25 = (18, 17, 5, 6, 7, 2, 3, 4, 12, 13, 14, 9, 10, 11)
-_COCO_18 = (17, 16, 5, 6, 7, 2, 3, 4, 11, 12, 13, 8, 9, 10)
-_COCO_ORDER = (3, 4, 5, 7, 9, 6, 8, 10, 11, 13, 15, 12, 14, 16)  # also begins BODY_25B, HALPE and whole-body models
+# Each layout's indices of the KEYPOINTS, or -1: the ears, the limbs' joints, the nose, the hands, then the feet.
+_BODY_25 = (18, 17, 5, 6, 7, 2, 3, 4, 12, 13, 14, 9, 10, 11, 0, -1, -1, 21, 19, 24, 22)
+_COCO_18 = (17, 16, 5, 6, 7, 2, 3, 4, 11, 12, 13, 8, 9, 10, 0, *[-1] * 6)
+_COCO_ORDER = (3, 4, 5, 7, 9, 6, 8, 10, 11, 13, 15, 12, 14, 16, 0, -1, -1)
+# Models that begin with COCO's points, by how many they have: BODY_25B, HALPE's two, and COCO's whole body.
+_FEET_AFTER_COCO = {25: (21, 19, 24, 22), 26: (24, 20, 25, 21), 136: (24, 20, 25, 21), 133: (19, 17, 22, 20)}
 _FRAMES_TO_TELL_LAYOUT = 30
 
 
@@ -38,9 +40,10 @@ class KeypointFiles:
         return replace(self, files=[self.files[frame] if 0 <= frame < len(self.files) else None for frame in frames])
 
     def people(self, frame: int) -> list[Array]:
-        """Each person's 14 points as x, y and confidence: the ears, then the joints of the limbs."""
+        """Each person's KEYPOINTS as x, y and confidence."""
         people = _read_people(file) if frame < len(self.files) and (file := self.files[frame]) else []
-        return [person[list(self.layout)] for person in people if len(person) > max(self.layout)]
+        layout = np.array(self.layout)
+        return [person[layout] * (layout >= 0)[:, None] for person in people if len(person) > layout.max()]
 
 
 def _read_people(file: Path) -> list[Array]:
@@ -54,12 +57,14 @@ def _read_people(file: Path) -> list[Array]:
 
 def _layout(people: list[Array]) -> tuple[int, ...]:
     """The files do not name their model. In BODY_25, point 1 is the neck, midway between points 2 and 5."""
-    if len(people[0]) == len(_COCO_18) + 4:
+    if len(people[0]) == 18:
         return _COCO_18
     points = np.array([person[[1, 2, 5]] for person in people])
     neck, right, left = points[(points[..., 2] > 0).all(axis=1), :, :2].swapaxes(0, 1)
     off_middle = np.linalg.norm(neck - (left + right) / 2, axis=1) / (np.linalg.norm(left - right, axis=1) + 1e-9)
-    return _BODY_25 if len(people[0]) == 25 and len(neck) and np.median(off_middle) < 0.25 else _COCO_ORDER
+    if len(people[0]) == 25 and len(neck) and np.median(off_middle) < 0.25:
+        return _BODY_25
+    return (*_COCO_ORDER, *_FEET_AFTER_COCO.get(len(people[0]), (-1,) * 4))
 
 
 def holds_keypoints(folder: Path) -> bool:

@@ -9,9 +9,12 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from posefold.body.segments import DOFS
 from posefold.body.skeleton import JOINTS, SHOWN_LANDMARKS, SHOWN_POINTS
 from posefold.data.columns import stacked_columns
+from posefold.data.jointed import JointedMotion
 from posefold.data.notices import Notice, NoticeCode
+from posefold.data.observations import ObservationStore
 from posefold.data.record import (
     RunRecord,
     with_notices,
@@ -27,6 +30,7 @@ FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "ru
 # Not calibration.toml, which would be the user's own if the result were written into the sequence.
 CALIBRATION_FILE = "cameras.toml"
 TRAJECTORY_FILE = "torus.npz"
+POSES_FILE, OBSERVATIONS_FILE = "poses.npy", "observations.bin"
 _CONFIDENCE_COLUMNS = {name: f"{name}_confidence" for name in SHOWN_POINTS}
 
 
@@ -36,6 +40,12 @@ def write_run(folder: Path, track: Track) -> None:
     _write_frames(folder / FRAMES_FILE, track)
     if track.trajectory:
         np.savez_compressed(folder / TRAJECTORY_FILE, allow_pickle=False, **vars(track.trajectory))
+    if track.jointed:
+        np.save(folder / POSES_FILE, track.jointed.poses.astype("<f4"), allow_pickle=False)
+        track.jointed.observations.save(folder / OBSERVATIONS_FILE)
+    elif (folder / RECORD_FILE).is_file():  # those of the result which this one replaces
+        for name in (POSES_FILE, OBSERVATIONS_FILE):
+            (folder / name).unlink(missing_ok=True)
     if "rig" in track.record:
         (folder / CALIBRATION_FILE).write_text(track.record["rig"]["calibration"], encoding="utf-8")
     elif (folder / RECORD_FILE).is_file() and b'"rig": {' in (folder / RECORD_FILE).read_bytes():
@@ -58,7 +68,23 @@ def read_run(folder: Path) -> Track:
         }
     trajectory = _read_trajectory(folder / TRAJECTORY_FILE) if "phase" in rows[0] else None
     by_joint, by_landmark = (stacked_columns(by_point, names) for names in (JOINTS, SHOWN_LANDMARKS))
-    return Track(motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory, by_landmark)
+    jointed = _read_jointed(folder, len(rows)) if (folder / POSES_FILE).is_file() else None
+    return Track(
+        motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory, by_landmark, jointed
+    )
+
+
+def _read_jointed(folder: Path, frames: int) -> JointedMotion:
+    try:
+        poses = np.load(folder / POSES_FILE, allow_pickle=False, mmap_mode="r")
+        if poses.shape != (frames, DOFS):
+            raise ValueError(f"the poses are not of {frames} frames")
+        return JointedMotion(np.array(poses, float), ObservationStore.load(folder / OBSERVATIONS_FILE))
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(
+            f"{folder}: {POSES_FILE} or {OBSERVATIONS_FILE} is missing or damaged ({error}). The result opens without "
+            "them, so delete both, or track the sequence again."
+        ) from error
 
 
 def _write_frames(path: Path, track: Track) -> None:

@@ -1,4 +1,4 @@
-"""Learn the built-in actions again: python -m posefold.manifolds.built_in CMU_FOLDER
+"""Learn the built-in actions and the pose prior again: python -m posefold.manifolds.built_in CMU_FOLDER
 
 docs/actions.md lists the trials, which come from mocap.cs.cmu.edu, and the folder's layout.
 """
@@ -9,8 +9,9 @@ from pathlib import Path
 
 from posefold.formats.labels import read_labels
 from posefold.formats.motion.files import MOTION_SUFFIXES
-from posefold.manifolds import torus
+from posefold.manifolds import pose_prior, torus
 from posefold.manifolds.action import BUILT_IN_CYCLES, BUILT_IN_FOLDER, Action
+from posefold.manifolds.prior_training import learn_prior
 from posefold.manifolds.torus_training import learn_torus
 from posefold.manifolds.training import train
 
@@ -32,3 +33,4 @@ if __name__ == "__main__":
         if action.cyclic:
             learn_torus(action).save(torus.BUILT_IN_FOLDER / f"{action.name}.npz")
         print(f"{action.name}: {action.seconds:.2f} s a repetition")
+    learn_prior(sorted(Path(sys.argv[1]).glob("*/*.amc"))).save(pose_prior.BUILT_IN_FILE)

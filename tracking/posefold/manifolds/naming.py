@@ -14,19 +14,21 @@ _LIMBS, _PLACES_APART = slice(Bone.LEFT_THIGH, None), 4
 # In radians, and radians a second: nobody is expected to follow an action more closely.
 _LEAST_SPREAD, _LEAST_TURN_SPREAD = 0.2, 1.5
 _ANY_TURN_SPREAD, _TURN_WEIGHT = 2.0, 0.8
-# Log likelihoods: that of `other`, and the cost of a change of action, as so many seconds' worth.
-_OTHER_LIKELIHOOD, _CHANGE_S = -0.55, 0.025
+_OTHER_LIKELIHOOD = -0.55
 
 
-def name_actions(motion: Motion, actions: list[Action]) -> list[str]:
-    """Each action is held to its own spread, so a loose one such as a punch needs no close match. A gap has no name."""
+def name_actions(motion: Motion, actions: list[Action], change_cost: float) -> list[str]:
+    """Each action is held to its own spread, so a loose one such as a punch needs no close match. A gap has no name.
+
+    `change_cost` is the log likelihood, summed over frames, that a change of action must gain.
+    """
     names, known = [""] * len(motion.joints), [*(action.name for action in actions), OTHER_ACTION]
     for frames in stretches(np.isfinite(motion.joints.sum(axis=(1, 2)))):
         directions = directions_of(motion.joints[frames])[:, _LIMBS]
         turns = np.gradient(directions, axis=0) * motion.fps if len(directions) > 1 else 0 * directions
         columns = [_likelihoods(action, directions, turns) for action in actions]
         likelihoods = np.column_stack([*columns, np.full(len(directions), _OTHER_LIKELIHOOD)])
-        names[frames] = [known[index] for index in cheapest_choices(-likelihoods, _CHANGE_S * motion.fps)]
+        names[frames] = [known[index] for index in cheapest_choices(-likelihoods, change_cost)]
     return names
 
 

@@ -58,12 +58,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
     if any(abs(offsets[name] - heard.offsets_s[name]) > 0.9 / sequence.fps for name in given):
         offsets |= sharpened(heard, cameras, own, offsets)
     for name in (name for name in given if abs(offsets[name] - given[name]) > 0.9 / sequence.fps):
-        seconds = offsets[name]
-        when = f"{abs(seconds):.3f} s ({abs(seconds) * sequence.fps:.1f} frames) {'after' if seconds > 0 else 'before'}"
-        when = when if seconds else "with"
-        findings.append(
-            Finding("sync", [name], f"Camera {name} is out of sync: it starts {when} the clock. That is allowed for.")
-        )
+        findings.append(out_of_sync(name, offsets[name], sequence.fps))
     offsets = offsets if any(finding.kind == "sync" for finding in findings) else given
     bundle = Bundle.of(cameras, own, offsets)
     if bundle.looks.shape[1] < _FEWEST_MOMENTS:
@@ -99,6 +94,12 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         dict(zip(names, misses.clip(0, 1e6).tolist(), strict=True)),
         height,
     )
+
+
+def out_of_sync(camera: str, offset_s: float, fps: float) -> Finding:
+    when = f"{abs(offset_s):.3f} s ({abs(offset_s) * fps:.1f} frames) {'after' if offset_s > 0 else 'before'}"
+    text = f"Camera {camera} is out of sync: it starts {when if offset_s else 'with'} the clock. That is allowed for."
+    return Finding("sync", [camera], text)
 
 
 def _rightly_paired(

@@ -19,9 +19,9 @@ from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig
 from posefold.rig.sound import offsets_by_sound
 from posefold.rig.verdict import Verdict
-from posefold.trackers.body_follower import NotFound
+from posefold.trackers.measuring import NotFound
 
-_SLIGHT_S = 0.12
+_SLIGHT_S, _LONG_S = 0.12, 60
 # Tracks a sequence, and says whether the result gives cause to doubt its rig.
 Follow = Callable[[Sequence], tuple[Track, bool]]
 
@@ -65,7 +65,10 @@ class _Attempts:
         verdict.require_sound(self._sequence.path)
         result = self._follow(self._sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
         notices = notices_of(result.record) + [finding.notice for finding in verdict.findings]
-        return replace(result, record=with_notices(result.record | {"rig": verdict.record()}, notices))
+        rig = verdict.record()
+        if refined := result.record.get("rig"):  # the fit moved a clock further
+            rig |= {"offsets_s": refined["offsets_s"], "findings": rig["findings"] + refined["findings"]}
+        return replace(result, record=with_notices(result.record | {"rig": rig}, notices))
 
     def _track_as_given(self) -> tuple[Track, bool]:
         return self._follow(self._sequence)
@@ -95,8 +98,8 @@ def _is_slight(verdict: Verdict, sequence: Sequence) -> bool:
 
 
 def _may_hide_a_fault(sequence: Sequence) -> bool:
-    """Two cameras agree on a wrong pose too easily, and those without one trigger can be a few frames apart unseen."""
-    if len(sequence.views) == 2 or sequence.views != sequence.recordings:
+    """Cameras without one trigger can be far apart in time, and a long recording by two is costly to track twice."""
+    if (len(sequence.views) == 2 and sequence.times[-1] > _LONG_S) or sequence.views != sequence.recordings:
         return True
     heard = offsets_by_sound(sequence).values()
     return max(heard, default=0) - min(heard, default=0) > 1 / sequence.fps

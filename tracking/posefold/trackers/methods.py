@@ -198,7 +198,7 @@ class Apf(HullMethod):
 
 
 class Auto(BodyMethod):
-    """Starts by itself, and fits the whole body to outlines and sparse keypoints, guided by the actions."""
+    """Starts by itself, and fits a jointed body to the outlines, keypoints and flow of the whole recording."""
 
     name = "auto"
     uses_actions = "several"
@@ -207,9 +207,9 @@ class Auto(BodyMethod):
     cues: Several[Literal["silhouette", "colour", "depth", "keypoints"]] = Field(
         ("silhouette", "colour", "depth", "keypoints"), description="Some of silhouette, colour, depth and keypoints."
     )
-    keypoint_rate: float = Field(8, ge=0, le=2000, description="Network calls a second while the fit is sure.")
-    memory: int = Field(15, ge=1, le=1000, description="ξ: frames over which each action's score is averaged.")
-    manifolds: bool = Field(True, description="Let the action guide the limbs.")
+    keypoint_rate: float = Field(12, ge=0, le=2000, description="Network calls a second while the fit is sure.")
+    memory: int = Field(15, ge=1, le=1000, description="ξ: the more frames, the more it takes to change the action.")
+    manifolds: bool = Field(True, description="Let learned motion guide the limbs.")
 
     @field_validator("cues")
     @classmethod
@@ -219,7 +219,7 @@ class Auto(BodyMethod):
         return cues
 
     def stages(self) -> list["Stage"]:
-        """The first names the action, and always runs. The rest guide the limbs, where the outlines allow it."""
+        """For the rough track on a depth camera. The first picks an action, and the rest guide the limbs by it."""
         from posefold.trackers.thesis.action_selection import SelectAction
         from posefold.trackers.thesis.manifold_search import SearchLevel
         from posefold.trackers.thesis.prediction import FollowStyle

@@ -1,29 +1,12 @@
-"""What following a person gives, before it is made a Track."""
+"""What the trackers share beside their results: the stages' timer, and the error of a start pose that is elsewhere."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import perf_counter
 
 from posefold.arrays import Array
-from posefold.data.notices import Notice
 from posefold.trackers.search import Search, Stage
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """Of one frame. Only `auto` has a confidence for each joint, and `feet`: the FEET, each from its ankle."""
-
-    pose: Array
-    action: str
-    confidence: float
-    joint_confidence: Array | None = None
-    feet: Array | None = None
-
-
-# Called after each frame with the estimates so far. It returns True to end the run there.
-Report = Callable[[list[Estimate | None]], bool]
 
 
 @dataclass
@@ -49,21 +32,6 @@ class StageTimer:
         stage(search)
         self.seconds[label] += perf_counter() - started
         self.evaluations[label] += search.evaluations - evaluations
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """`estimates` has None for a gap; `search` is as it ended, or None if nobody was found.
-
-    `disagreement_mm` is how far the worst camera's keypoints usually were from the body.
-    """
-
-    estimates: list[Estimate | None]
-    search: Search | None
-    timer: StageTimer
-    cues: list[str]
-    notices: list[Notice] = field(default_factory=list)
-    disagreement_mm: float | None = None
 
 
 def _label(stage: Stage) -> str:

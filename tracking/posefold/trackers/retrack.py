@@ -1,37 +1,44 @@
-"""Carrying a reviewer's corrections through a finished run, only as far as they change it."""
+"""Carrying a reviewer's corrections through a finished run, only as far as they change it.
 
-import threading
-from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor, wait
+From each correction the rough fit goes both ways until it rejoins the old poses. Those frames are then fitted
+together, with the pins, as a whole recording is. A run of `auto` has its observations; any other's footage is read.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cached_property, partial
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from posefold import __version__
-from posefold.analysis.smoothing import smoothed
 from posefold.arrays import Array
-from posefold.body.kinematics import with_lengths
-from posefold.body.person import ANYONE, Person
-from posefold.body.skeleton import ANKLE_OF_FOOT, JOINTS, MIRROR_JOINT
+from posefold.body.person import ANYONE
+from posefold.body.skeleton import ANKLE_OF_FOOT, HEAD, JOINTS, MIRROR_JOINT
 from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
-from posefold.data.notices import NoticeCode
-from posefold.data.record import (
-    notices_of,
-    with_notices,
-)
+from posefold.data.observations import ObservationStore
 from posefold.data.stretches import stretches
 from posefold.data.track import Track
 from posefold.errors import InputError
+from posefold.fitting.recording import Recording
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
+from posefold.perception.depth.scan import Scanner
 from posefold.progress import Progress, ignore_progress
-from posefold.trackers.auto.feet import feet_as_landmarks, feet_confidence
-from posefold.trackers.auto.follower import follow_person
+from posefold.trackers.auto.finding import people_pointed_at
+from posefold.trackers.auto.frame_fit import FrameFit
+from posefold.trackers.auto.frame_source import FrameSource
 from posefold.trackers.auto.guidance import Guidance, cone_of
-from posefold.trackers.fitted_body import body_of, body_record
+from posefold.trackers.auto.patching import patched
+from posefold.trackers.auto.replay import ReplayTracker
+from posefold.trackers.auto.rough_track import scene_of, stacked_poses
+from posefold.trackers.auto.video_tracker import VideoTracker
+from posefold.trackers.depth.observations import scan_observations
+from posefold.trackers.fitted_body import constants_of, points_of
+from posefold.trackers.loop import State, TrackingLoop
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate
 
 # The new poses have rejoined the old once the corrected joints stay this near them for this long. Where the old
 # run is rough all over, the rest of the body's distance sets the measure, up to a limit.
@@ -44,6 +51,7 @@ _SWAPPED = {
     "legs": np.array([name.endswith(("knee", "ankle")) for name in JOINTS]),
     "body": _ALL,
 }
+_JOINT_OF_POINT = np.array([*range(len(JOINTS)), *ANKLE_OF_FOOT, HEAD])
 
 
 def retrack(
@@ -56,181 +64,180 @@ def retrack(
     progress: Progress = ignore_progress,
 ) -> Track:
     """A corrected copy of `parent`, of whatever method, by `auto`'s fit. It heeds those already `honoured`, too."""
-    started = perf_counter()
-    corrections = [each for each in corrections if not isinstance(each, Pin) or each.joint in JOINTS]
-    fresh = [each for each in corrections if each not in honoured]
-    repair = _Repair(sequence, parent, Guidance.of(corrections, sequence.cameras), actions, progress)
-    names = [camera.name for camera in sequence.cameras]
-    usable = [each for each in fresh if isinstance(each, Swap) or each.camera in names]
-    # First who it is, then what to look past, and only then the limbs.
-    for pointer in (each for each in usable if isinstance(each, Pointer)):
-        repair.follow(pointer)
-    for spot in (each for each in usable if isinstance(each, BlindSpot)):
-        repair.look_past(spot)
-    for swap in (each for each in usable if isinstance(each, Swap)):
-        repair.swap(swap)
-    for frame in sorted({each.frame for each in usable if isinstance(each, Pin)}):
-        repair.pin(frame)
+    started, names = perf_counter(), [camera.name for camera in sequence.cameras]
+    fresh = [each for each in corrections if each not in honoured and (isinstance(each, Swap) or each.camera in names)]
+    guidance = Guidance(corrections, sequence.cameras)
+    with ExitStack() as stack:
+        repair = _Repair(sequence, parent, guidance, actions, progress, stack)
+        # First who it is, then what to look past, and only then the limbs.
+        for pointer in (each for each in fresh if isinstance(each, Pointer)):
+            repair.follow(pointer)
+        for spot in (each for each in fresh if isinstance(each, BlindSpot)):
+            repair.look_past(spot)
+        for swap in (each for each in fresh if isinstance(each, Swap)):
+            repair.swap(swap)
+        for frame in sorted({each.frame for each in fresh if isinstance(each, Pin)}):
+            repair.pin(frame)
     if not repair.changed.any():
         raise InputError("The new corrections touch no pose of this run. Check their frames and their cameras.")
-    return repair.result(perf_counter() - started)
+    child = patched(parent, repair.recording, repair.changed, guidance, actions, lambda: progress(1, 1))
+    child.record.update({"version": __version__, "seconds": {"retrack": round(perf_counter() - started, 4)}})
+    return child
 
 
 class _Repair:
-    """Its arrays go by the parent's frames, from 0, and its public methods by the sequence's."""
+    """Rough poses for the `changed` frames. Arrays go by the parent's frames, and corrections by the sequence's."""
 
     def __init__(
-        self, sequence: Sequence, parent: Track, guidance: Guidance, actions: list[Action], progress: Progress
+        self,
+        sequence: Sequence,
+        parent: Track,
+        guidance: Guidance,
+        actions: list[Action],
+        progress: Progress,
+        stack: ExitStack,
     ) -> None:
-        self._sequence, self._parent, self._guidance, self._progress = sequence, parent, guidance, progress
-        self._known_actions, self._first = actions, parent.motion.first_frame
-        self._joints, self._names = parent.motion.joints.copy(), list(parent.actions)
-        self._confidence = parent.confidence.copy()
-        self._feet = None if parent.motion.feet is None else parent.motion.feet - self._joints[:, ANKLE_OF_FOOT]
-        by_joint = parent.joint_confidence
-        self._by_joint = np.outer(parent.confidence, _ALL) if by_joint is None else by_joint.copy()
-        self._body, self._thread, self._abandoned = body_of(parent), threading.get_ident(), False
+        self._sequence, self._guidance, self._actions, self._progress = sequence, guidance, actions, progress
+        self._stack, self._first, self._joints = stack, parent.motion.first_frame, parent.motion.joints.copy()
+        self._is_observed = parent.jointed is not None
+        self.recording = Recording(
+            scene_of(sequence),
+            parent.jointed.observations.copy() if parent.jointed else ObservationStore(),
+            self._first,
+            stacked_poses([None] * len(self._joints)),
+            constants_of(parent, [camera.name for camera in sequence.cameras]),
+        )
         self.changed = np.zeros(len(self._joints), bool)
 
     def follow(self, pointer: Pointer) -> None:
+        if self._sequence.is_depth:
+            raise InputError("With a depth camera, the person cannot be chosen. Remove that mark.")
         at = pointer.frame - self._first
         if 0 <= at < len(self._joints):
-            self._go(at, 1, None, _ALL, guidance=self._guidance.pointing(pointer, self._sequence.cameras))
-            self._go(at, -1, self._pose(at), _ALL)
+            camera = next(camera for camera in self._sequence.cameras if camera.name == pointer.camera)
+            tracker, ray = self._video_tracker(), camera.rays(np.array([pointer.point]))[0]
+            tracker.choose = partial(people_pointed_at, up=self.recording.scene.up, apex=camera.centre, ray=ray)
+            if not self._go(at, 1, _ALL, tracker=tracker):  # it is someone else to the end, with a body of their own
+                self.recording = replace(self.recording, constants=tracker.fit.constants)
+            self._go(at - 1, -1, _ALL, starts={at - 1: self._joints[at]}, tracker=self._video_tracker())
 
     def look_past(self, spot: BlindSpot) -> None:
         camera = next(camera for camera in self._sequence.cameras if camera.name == spot.camera)
         normals = cone_of(camera, spot)
         inside_mm = ((self._joints - camera.centre) @ normals.T / np.linalg.norm(normals, axis=1)).min(axis=2)
         numbers = self._first + np.arange(len(self._joints))
-        affected = ~(inside_mm.max(axis=1) < -_NEAR_A_SPOT_MM) & (numbers >= spot.first) & (numbers <= spot.last)
-        for frames in stretches(affected, bridging=self._frames(1.0)):
-            start = max(frames.start - 1, 0)
+        affected = (inside_mm.max(axis=1) >= -_NEAR_A_SPOT_MM) & (numbers >= spot.first) & (numbers <= spot.last)
+        for frames in stretches(affected, bridging=round(self._sequence.fps)):
+            start = frames.start - (frames.start > 0 and self._has_pose(frames.start - 1))
             # A body that is mostly in the spot from the start may be of whatever is there, and is looked for afresh.
-            pose = None if np.median(inside_mm[start]) > 0 else self._pose(start)
-            self._go(start, 1, pose, _ALL, at_least=frames.stop - start)
+            if np.median(inside_mm[start]) > 0 and start == frames.start and not self._sequence.is_depth:
+                self._go(start, 1, _ALL, at_least=frames.stop - start, tracker=self._video_tracker(), may_search=True)
+            else:
+                self._go(start, 1, _ALL, at_least=frames.stop - start, starts={start: self._joints[start]})
 
     def swap(self, swap: Swap) -> None:
-        frames = np.arange(len(self._joints))[max(swap.first - self._first, 0) : max(swap.last + 1 - self._first, 0)]
-        frames, limbs = frames[np.isfinite(self._joints[frames].sum(axis=(1, 2)))], _SWAPPED[swap.limbs]
-        if len(frames):
-            order = np.where(limbs, MIRROR_JOINT, np.arange(len(JOINTS)))
-            self._joints[frames] = with_lengths(
-                np.ascontiguousarray(self._joints[frames][:, order]), self._body.lengths
-            )
-            self._by_joint[frames], self.changed[frames] = self._by_joint[frames][:, order], True
-            if self._feet is not None and limbs[ANKLE_OF_FOOT].all():
-                self._feet[frames] = np.roll(self._feet[frames], 2, axis=1)
-            self._go_both_ways(int(frames[0]), int(frames[-1]), limbs)
+        frames = range(len(self._joints))[max(swap.first - self._first, 0) : max(swap.last + 1 - self._first, 0)]
+        limbs = _SWAPPED[swap.limbs]
+        order = np.where(limbs, MIRROR_JOINT, np.arange(len(JOINTS)))
+        if starts := {at: self._joints[at, order] for at in frames if self._has_pose(at)}:
+            first, last = min(starts), max(starts)
+            self._go(first, 1, limbs, at_least=last + 1 - first, starts=starts)
+            self._go_back_from(first, limbs)
 
     def pin(self, frame: int) -> None:
         at = frame - self._first
-        if 0 <= at < len(self._joints) and self._pose(at) is not None:
-            self._go_both_ways(at, at, self._guidance.pinned_joints(frame))
+        if 0 <= at < len(self._joints) and self._has_pose(at):
+            watched = np.isin(np.arange(len(JOINTS)), _JOINT_OF_POINT[self._guidance.pinned_points(frame)])
+            self._go(at, 1, watched, starts={at: self._joints[at]})
+            self._go_back_from(at, watched)
 
-    def result(self, seconds: float) -> Track:
-        redone = [[self._first + frames.start, self._first + frames.stop] for frames in stretches(self.changed)]
-        record = self._parent.record | {
-            "version": __version__,
-            "seconds": {"retrack": round(seconds, 4)},
-            "retracked_frames": redone,
-            "body": body_record(self._body),
-        }
-        record = with_notices(record, [each for each in notices_of(record) if each.code is not NoticeCode.GAPS])
-        by_joint = None if self._parent.joint_confidence is None else self._by_joint
-        feet = None if self._feet is None else self._feet + self._joints[:, ANKLE_OF_FOOT]
-        return Track(
-            replace(self._parent.motion, joints=self._joints, landmarks=feet_as_landmarks(feet)),
-            self._names,
-            self._confidence,
-            record,
-            by_joint,
-            landmark_confidence=None if feet is None else feet_confidence(by_joint),
-        )
+    def _has_pose(self, at: int) -> bool:
+        return bool(np.isfinite(self._joints[at]).all())
 
-    def _frames(self, seconds: float) -> int:
-        return max(1, round(seconds * self._sequence.fps))
+    def _go_back_from(self, at: int, watched: Array) -> None:
+        if at > 0 and self._has_pose(at):
+            self._go(at - 1, -1, watched, starts={at - 1: self._joints[at]})
 
-    def _pose(self, at: int) -> Array | None:
-        return self._joints[at].copy() if np.isfinite(self._joints[at]).all() else None
+    @cached_property
+    def _source(self) -> FrameSource:
+        return self._stack.enter_context(FrameSource(self._sequence, Auto().cues))
 
-    def _go_both_ways(self, first: int, last: int, watched: Array) -> None:
-        """At once, since most of their time goes on decoding. They share no frame but where they start."""
-        before, after = self._pose(first), self._pose(last)
-        with ThreadPoolExecutor(1) as pool:
-            backward = pool.submit(self._go, first, -1, before, watched)
-            try:
-                self._go(last, 1, after, watched)
-                while not wait([backward], 0.1).done:
-                    self._progress(1, 1)
-            except BaseException:
-                self._abandoned = True
-                raise
-        backward.result()
+    @cached_property
+    def _scanner(self) -> Scanner:
+        return Scanner(self._sequence.views[0])
+
+    def _video_tracker(self) -> VideoTracker:
+        tracker = VideoTracker(self._source, self.recording.scene, Auto(), self._actions, ANYONE)
+        tracker.observations, tracker.edit = self.recording.observations, self._guidance.applied
+        return tracker
+
+    def _stored(self, frames: Array) -> Array:
+        """A depth camera's observations depend on no pose, so those that the parent lacks are simply made."""
+        store, frame = self.recording.observations, int(frames[0])
+        is_lacking = not (self._is_observed or len(store.of([frame])))
+        if is_lacking and (scan := next(self._scanner.scans(frame, colour=False), None)):
+            store.add(scan_observations(frame, scan, [], Auto().cues))
+        return self._guidance.applied(frames, store.of(frames.tolist()))
 
     def _go(
         self,
         start: int,
         step: int,
-        pose: Array | None,
         watched: Array,
         *,
         at_least: int = 1,
-        guidance: Guidance | None = None,
-    ) -> None:
-        """Track from `start` until the `watched` joints rejoin the old poses. Without a pose, the person is found."""
-        frames = range(start, len(self._joints) if step > 0 else -1, step)
-        overlap = self._frames(_REJOINED_S)
+        starts: dict[int, Array] | None = None,
+        tracker: VideoTracker | None = None,
+        may_search: bool = False,
+    ) -> bool:
+        """Track from `start` until the `watched` joints rejoin the old poses, and say whether they did.
 
-        def has_rejoined(estimates: list[Estimate | None]) -> bool:
-            if threading.get_ident() == self._thread:
-                self._progress(len(estimates), len(frames))
-            if guidance and guidance.pointer and estimates == [None]:
-                raise InputError(f"Nobody was found at the mark in frame {self._first + start}. Mark them in another.")
-            latest = range(len(estimates) - overlap, len(estimates))
-            agree = (self._agrees(estimates[n], frames[n], watched) for n in latest)
-            return self._abandoned or (latest.start >= at_least and all(agree))
-
-        body, numbers = self._body, range(self._first + frames.start, self._first + frames.stop, step)
-        person = ANYONE if pose is None else Person(None, body.lengths.tolist(), body.sizes.tolist())
-        guidance = replace(guidance or self._guidance, is_resuming=pose is not None)
-        outcome = follow_person(
-            self._sequence, Auto(), self._known_actions, pose, person, numbers, has_rejoined, guidance
+        In the frames of `starts` the fit begins anew from those joints. Without any, the person is looked for.
+        """
+        frames, starts = range(start, len(self._joints) if step > 0 else -1, step), starts or {}
+        numbers, constants = range(self._first + start, self._first + frames.stop, step), self.recording.constants
+        if tracker is None and not (self._is_observed or self._sequence.is_depth):
+            tracker = self._video_tracker()
+        if tracker and starts:
+            tracker.resume([], constants, heeds_alarms=False)
+        person: Any = tracker or ReplayTracker(
+            FrameFit(self.recording.scene, constants, Auto().momentum), self._stored, step
         )
-        rejoined = len(outcome.estimates) < len(frames)
-        if outcome.search and pose is None and not rejoined:
-            self._body = outcome.search.body
-        # A backward pass starts from a frame that is settled already, or that the forward one is settling.
-        skipped = int(step < 0)
-        if len(outcome.estimates) > skipped:
-            self._take(outcome.estimates, np.array(frames[: len(outcome.estimates)]), overlap * rejoined, skipped)
+        loop, agreeing = TrackingLoop(person, State.FOLLOWING if starts else State.SEARCHING), 0
+        enough = max(1, round(_REJOINED_S * self._sequence.fps))
 
-    def _agrees(self, estimate: Estimate | None, at: int, watched: Array) -> bool:
-        old = self._pose(at)
-        if estimate is None or old is None:
-            return estimate is None and old is None and not watched.all()
-        distances = np.linalg.norm(estimate.pose - old, axis=1)
+        def each_frame() -> Iterator[Any]:
+            with closing(self._source.moments(numbers) if tracker else (number for number in numbers)) as source:
+                for at, frame in zip(frames, source, strict=False):
+                    if not (tracker or self._has_pose(at)):
+                        return  # nothing was observed in a gap
+                    if at in starts:
+                        person.fit.restart_at(starts[at])
+                    yield frame
+
+        def has_rejoined(loop: TrackingLoop) -> bool:
+            nonlocal agreeing
+            done, pose = len(loop.poses), loop.poses[-1]
+            self._progress(done, len(frames))
+            if loop.state is State.SEARCHING and not may_search:
+                raise InputError(f"Nobody was found at the mark in frame {numbers[0]}. Mark them in another.")
+            joints = None if pose is None else points_of(pose[None], person.fit.constants.shape)[0, : len(JOINTS)]
+            agreeing = agreeing + 1 if done > at_least and self._agrees(joints, frames[done - 1], watched) else 0
+            return agreeing >= enough or (loop.state is State.LOST and not watched.all())
+
+        loop.run(each_frame(), has_rejoined)
+        redone, poses = np.array(frames[: len(loop.poses)], int), stacked_poses(loop.poses)
+        if not watched.all():  # a limb's correction never costs a frame its pose
+            redone, poses = redone[np.isfinite(poses[:, 0])], poses[np.isfinite(poses[:, 0])]
+        self.recording.poses[redone], self.changed[redone] = poses, True
+        self._joints[redone] = points_of(poses, person.fit.constants.shape)[:, : len(JOINTS)]
+        return agreeing >= enough
+
+    def _agrees(self, joints: Array | None, at: int, watched: Array) -> bool:
+        if joints is None or not self._has_pose(at):
+            return False
+        distances = np.linalg.norm(joints - self._joints[at], axis=1)
         if watched.all():
             return bool(distances.mean() < 1.5 * _REJOINED_MM and distances.max() < 4 * _REJOINED_MM)
         near_mm = np.clip(1.5 * np.median(distances[~watched]), _REJOINED_MM, _ROUGHLY_REJOINED_MM)
         return bool(distances[watched].max() < near_mm)
-
-    def _take(self, estimates: list[Estimate | None], frames: Array, fading: int, skipped: int) -> None:
-        """The last `fading` frames go over to the old poses, so that there is no step."""
-        gap = np.full((len(JOINTS), 3), np.nan)
-        fitted = np.array([each.pose if each else gap for each in estimates])
-        poses = smoothed(fitted, self._frames(Auto().smoothing_s))
-        pinned = np.isin(self._first + frames, list(self._guidance.pins))
-        poses[pinned] = fitted[pinned]
-        if fading:
-            share = np.linspace(0, 1, fading + 2)[1:-1, None, None]
-            poses[-fading:] += share * (self._joints[frames[-fading:]] - poses[-fading:])
-        seen = np.isfinite(poses.sum(axis=(1, 2)))
-        poses[seen] = with_lengths(poses[seen], self._body.lengths)
-        poses, frames, estimates = poses[skipped:], frames[skipped:], estimates[skipped:]
-        self._joints[frames], self.changed[frames] = poses, True
-        for frame, each in zip(frames, estimates, strict=True):
-            self._names[frame], self._confidence[frame] = (each.action, each.confidence) if each else ("", 0)
-            self._by_joint[frame] = each.joint_confidence if each else 0
-            if self._feet is not None and each:
-                self._feet[frame] = each.feet

@@ -19,11 +19,11 @@ from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action, load_action
 from posefold.progress import Progress, ignore_progress
 from posefold.trackers.action_choice import check_actions, default_actions
-from posefold.trackers.body_follower import follow_body
+from posefold.trackers.measuring import follow_body
 from posefold.trackers.mending import follow_on_a_sound_rig
 from posefold.trackers.method import BodyMethod, Method
 from posefold.trackers.methods import TorusMethod, method_for
-from posefold.trackers.torus.follower import follow_cycles
+from posefold.trackers.torus.tracking import follow_cycles
 
 
 def track(
@@ -93,6 +93,9 @@ def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
         notices.append(Notice(NoticeCode.CUT_SHORT, text))
     if gaps := np.count_nonzero(np.isnan(motion.joints[:, 0, 0])):
         notices.append(Notice(NoticeCode.GAPS, f"Nobody was found in {gaps} of {count} frames; they are gaps."))
-    record = result.record | {"cameras": [camera.name for camera in sequence.cameras], "offsets_s": sequence.offsets_s}
+    record = result.record | {
+        "cameras": [camera.name for camera in sequence.cameras],
+        "offsets_s": result.record.get("offsets_s", sequence.offsets_s),
+    }
     motion = motion.timed(sequence.times[motion.first_frame :][:count])
     return replace(result, motion=motion, record=with_notices(record, notices))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,26 @@ _FPS = 120.0  # AMC stores no rate; this is that of the CMU and HDM05 databases
 Entries = dict[str, list[str]]
 
 
+class AmcBone(NamedTuple):
+    """By frame, in the file's own axes: its ends in millimetres, its turn from rest, and its first hinge's axis."""
+
+    start: Array
+    end: Array
+    rotation: Array
+    hinge: Array
+
+
 def read_amc(path: Path) -> Motion:
+    bones = read_bones(path)
+    with parsing(path, "AMC"):
+        starts = {name: (bone.start + bone.end) / 2 if name == "head" else bone.start for name, bone in bones.items()}
+        joints = find_joints(path, starts, named_by_segment=True)
+        if not (np.abs(joints) < 1e9).all():
+            raise ValueError("one of its values is out of range")
+        return Motion(turned_z_up(joints), _FPS)
+
+
+def read_bones(path: Path) -> dict[str, AmcBone]:
     motion_lines = _lines(path)
     skeleton_path = _find_skeleton(path)
     with parsing(skeleton_path, "ASF"):
@@ -34,22 +54,16 @@ def read_amc(path: Path) -> Motion:
             raise ValueError(f"it has over {MOST_SKELETON_JOINTS} bones")
     with parsing(path, f"AMC (with {skeleton_path.name})"):
         channels, frames = _channels(motion_lines, bones)
-        ends = {"root": np.column_stack([channels["root"].get(f"t{axis}", np.zeros(frames)) for axis in "xyz"])}
-        rotations = {"root": _rotation(bones["root"], channels["root"], radians_per_unit)}
-        starts = {}
+        place = mm_per_unit * np.column_stack([channels["root"].get(f"t{axis}", np.zeros(frames)) for axis in "xyz"])
+        rotation = _rotation(bones["root"], channels["root"], radians_per_unit)
+        posed = {"root": AmcBone(place, place, rotation, rotation[..., 0])}
         for parent, name in links:
-            bone = bones[name]
-            rotations[name] = rotations[parent] @ _rotation(bone, channels[name], radians_per_unit)
-            starts[name] = ends[parent]
-            ends[name] = starts[name] + rotations[name] @ (
-                np.array(bone["direction"], float) * float(bone["length"][0])
-            )
-        if "head" in starts:
-            starts["head"] = (starts["head"] + ends["head"]) / 2
-        joints = find_joints(path, starts, named_by_segment=True) * mm_per_unit
-        if not (np.abs(joints) < 1e9).all():
-            raise ValueError("one of its values is out of range")
-        return Motion(turned_z_up(joints), _FPS)
+            bone, start = bones[name], posed[parent].end
+            rotation = posed[parent].rotation @ _rotation(bone, channels[name], radians_per_unit)
+            span = np.array(bone["direction"], float) * float(bone["length"][0]) * mm_per_unit
+            hinge = rotation @ _own_axes(bone, radians_per_unit)[:, 0]
+            posed[name] = AmcBone(start, start + rotation @ span, rotation, hinge)
+        return posed
 
 
 def _find_skeleton(path: Path) -> Path:
@@ -109,11 +123,14 @@ def _channels(lines: list[list[str]], bones: dict[str, Entries]) -> tuple[dict[s
 
 def _rotation(bone: Entries, channels: dict[str, Array], radians_per_unit: float) -> Array:
     """A bone's turn in its parent's frame. Its angles are about its own axes, the first named applied first."""
-    *angles, order = bone["axis"]
-    by_axis = dict(zip("xyz", np.array(angles, float) * radians_per_unit, strict=True))
-    own_axes = euler_product(order[::-1], np.array([by_axis[axis] for axis in order[::-1]]))
-    turn = np.eye(3)
+    own_axes, turn = _own_axes(bone, radians_per_unit), np.eye(3)
     for freedom, values in channels.items():
         if freedom.startswith("r"):
             turn = euler_product(freedom[1], values[:, None] * radians_per_unit) @ turn
     return own_axes @ turn @ own_axes.T
+
+
+def _own_axes(bone: Entries, radians_per_unit: float) -> Array:
+    *angles, order = bone["axis"]
+    by_axis = dict(zip("xyz", np.array(angles, float) * radians_per_unit, strict=True))
+    return euler_product(order[::-1], np.array([by_axis[axis] for axis in order[::-1]]))

@@ -16,10 +16,10 @@ from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.perception.depth.background import DepthBackground
-from posefold.perception.hull.stream import working_size
 from posefold.perception.hull.surface import Surface
+from posefold.perception.pictures import working_size
 from posefold.perception.prefetch import side_by_side
-from posefold.perception.segmentation.outline import outline_rays
+from posefold.perception.segmentation.outline import outline_points
 
 # At this size a pixel is about a centimetre of the person, which is the sensors' own noise.
 _LONGEST_SIDE_PX = 320
@@ -115,14 +115,23 @@ class Scanner:
         square = np.ones((3, 3), np.uint8)
         filled = mask | (cv2.morphologyEx(mask, cv2.MORPH_CLOSE, square) & (depth == 0))
         in_front = ((depth > 0) & (depth < middle_mm - 400) & (mask == 0)).view(np.uint8)
-        outline = outline_rays(
-            camera, 255 * filled, cv2.dilate(in_front, square), corner, _OUTLINE_SPACING_MM / mm_per_px, middle_mm
-        )
+        pixels, inwards = outline_points(255 * filled, cv2.dilate(in_front, square), _OUTLINE_SPACING_MM / mm_per_px)
+        outline = _packed_rays(camera, pixels + corner, inwards, middle_mm)
         filled |= in_front
         outward, inward = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (1 - filled, filled))
         nearest = cv2.erode(np.where(mask, depth, np.float32(1e5)), square)
         maps = np.array([(outward - inward) * mm_per_px, np.where(nearest < 1e5, nearest, 0)], np.float32)
         return Scan(camera, (means - camera.translation) @ camera.rotation, colours, outline, maps, corner, picture)
+
+
+def _packed_rays(camera: Camera, pixels: Array, inwards: Array, depth_mm: float) -> Array:
+    """For `match_rays`, from well before a person at this depth to well behind them."""
+    packed = np.full((10, len(pixels)), 2 * depth_mm, np.float32)
+    if len(pixels):
+        rays = camera.rays(pixels)
+        packed[:3], packed[3:6] = (camera.centre + rays * depth_mm / 4).T, rays.T
+        packed[7:] = (inwards @ camera.rotation[:2]).T
+    return packed
 
 
 def scans(view: View, *, start: int, stop: int | None, colour: bool) -> Generator[Scan | None]:

@@ -37,27 +37,27 @@ class BodyFit:
         before = self.body.sizes[_FREE_INDEX]
         sizes = self.body.sizes.copy()
         for _ in range(_STEPS):
-            gaps, slopes = _gaps_and_slopes(pose, sizes, segments)
-            weighted = slopes * (weight / _EDGE_NOISE_MM**2 / (1 + (gaps / _OUTLIER_MM) ** 2))
-            information = self._information + weighted @ slopes.T
-            pull = self._information @ (before - sizes[_FREE_INDEX]) - weighted @ gaps
-            sizes[_FREE_INDEX] += np.linalg.solve(information, pull)
+            gaps, jacobian = _gaps_and_jacobian(pose, sizes, segments)
+            weighted = jacobian * (weight / _EDGE_NOISE_MM**2 / (1 + (gaps / _OUTLIER_MM) ** 2))
+            information = self._information + weighted @ jacobian.T
+            descent = self._information @ (before - sizes[_FREE_INDEX]) - weighted @ gaps
+            sizes[_FREE_INDEX] += np.linalg.solve(information, descent)
         self._information = information
         self.body = replace(self.body, sizes=sizes)
 
 
 @kernel
-def _gaps_and_slopes(pose: Array, sizes: Array, segments: Array) -> tuple[Array, Array]:
+def _gaps_and_jacobian(pose: Array, sizes: Array, segments: Array) -> tuple[Array, Array]:
     """Each edge's distance from the body, and how it changes with a millimetre more of each free size."""
     gaps = _body_gaps(pose, sizes, segments)
-    slopes = np.empty((len(FREE_SIZES), len(gaps)))
+    jacobian = np.empty((len(FREE_SIZES), len(gaps)))
     for index in range(len(FREE_SIZES)):
         larger = sizes.copy()
         larger[FREE_SIZES[index, 0], FREE_SIZES[index, 1]] += 1
         larger_gaps = _body_gaps(pose, larger, segments)
         for edge in range(len(gaps)):
-            slopes[index, edge] = larger_gaps[edge] - gaps[edge]
-    return gaps, slopes
+            jacobian[index, edge] = larger_gaps[edge] - gaps[edge]
+    return gaps, jacobian
 
 
 @kernel

@@ -6,20 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from posefold.arrays import Array, Size
+from posefold.arrays import Array
 from posefold.formats.sequence import Sequence
-from posefold.formats.video.footage import size_within
 from posefold.formats.view import View
-from posefold.geometry.camera import Camera
 from posefold.perception.hull.cones import ConeMaker, Hull, build_hull
+from posefold.perception.pictures import background_of, working_camera, working_size
 from posefold.perception.prefetch import side_by_side
 from posefold.perception.segmentation.background import Background
 from posefold.perception.segmentation.silhouette import BackgroundSubtractor, Silhouette, silhouette_from_mask
 
-# At this size a pixel is about 5 mm of a person who fills half of the picture; more only costs time.
-_LONGEST_SIDE_PX = 960
-_EMPTY_CLIP_SAMPLES = 5
-FOOTAGE_SAMPLES = 21
 _FRAMES_AHEAD = 48
 _GREY_CHROMA = 12
 
@@ -42,20 +37,6 @@ def hulls(
 def hull_from(makers: list[ConeMaker], seen: list[Silhouette | None]) -> Hull | None:
     cones = [silhouette and maker.cone(silhouette) for maker, silhouette in zip(makers, seen, strict=True)]
     return build_hull([cone for cone in cones if cone])
-
-
-def working_camera(view: View) -> Camera:
-    return view.camera.resized(working_size(view))
-
-
-def background_of(view: View) -> Background:
-    """From its empty clip, or else from the footage itself."""
-    source, count = (view.background, _EMPTY_CLIP_SAMPLES) if view.background else (view.footage, FOOTAGE_SAMPLES)
-    return Background.from_samples(source.samples(working_size(view), count))
-
-
-def working_size(view: View) -> Size:
-    return size_within(view.camera.known_size, _LONGEST_SIDE_PX)
 
 
 def silhouettes(

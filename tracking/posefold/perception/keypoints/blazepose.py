@@ -4,15 +4,15 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.skeleton import KEYPOINTS
 from posefold.errors import InputError
+from posefold.perception.keypoints.crops import Mask, Square
 
 _DETECTOR_FILE, _LANDMARKS_FILE = "pose_detection.tflite", "pose_landmark_full.tflite"
 _DETECTOR_PX, _LANDMARKS_PX = 224, 256
@@ -23,89 +23,80 @@ _ANCHORS = np.concatenate([
 ])  # fmt: skip
 _LEAST_DETECTION = 0.3
 _MOST_PEOPLE = 4
-# The two ears, then our joints from the left shoulder to the right ankle.
-_LANDMARKS = [7, 8, 11, 13, 15, 12, 14, 16, 23, 25, 27, 24, 26, 28]
-HIPS = [_LANDMARKS.index(23), _LANDMARKS.index(24)]
+# Of its 33 landmarks, those that are the KEYPOINTS. A hand is between the knuckles of its first and last fingers.
+_LAYOUT = {
+    "nose": [0], "left_ear": [7], "right_ear": [8], "left_shoulder": [11], "right_shoulder": [12],
+    "left_elbow": [13], "right_elbow": [14], "left_wrist": [15], "right_wrist": [16],
+    "left_hand": [17, 19], "right_hand": [18, 20], "left_hip": [23], "right_hip": [24],
+    "left_knee": [25], "right_knee": [26], "left_ankle": [27], "right_ankle": [28],
+    "left_heel": [29], "right_heel": [30], "left_toe": [31], "right_toe": [32],
+}  # fmt: skip
+_MIXES = np.array([np.eye(33)[_LAYOUT[name]].mean(axis=0) for name in KEYPOINTS])
+_HEAT_MAP_REACH, _LEAST_HEAT = np.arange(-3, 4), 0.5
 _interpreters = threading.local()
 _stderr_lock = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Square:
-    """A square of a picture. `up` runs from its centre to the middle of the side that is to be the top."""
+class BlazePose:
+    """A detector, a keypoint model and a segmenter. One pass of its landmark network serves the last two."""
 
-    centre: Array
-    up: Array
+    def __init__(self) -> None:
+        self._latest = threading.local()
 
-    def picture_from_crop(self, side_px: int) -> Array:
-        """The 2x3 affine map."""
-        axes = np.array([[-self.up[1], -self.up[0]], [self.up[0], -self.up[1]]]) * 2 / side_px
-        return np.column_stack([axes, self.centre - axes.sum(axis=1) * (side_px - 1) / 2])
+    def detect(self, picture: Array, square: Square) -> list[tuple[float, Square]]:
+        picture_from_crop = square.picture_from_crop(_DETECTOR_PX)
+        boxes, logits = _infer(_DETECTOR_FILE, square.crop(picture, _DETECTOR_PX) * 2 - 1, 2)
+        scores = _sigmoid(logits[:, 0])
+        likely = np.flatnonzero(scores > _LEAST_DETECTION)
+        scores = scores[likely]
+        # After each box come the middle of the hips, and a point over the head.
+        points = boxes[likely, 4:8].reshape(-1, 2, 2) + _ANCHORS[likely, None] * _DETECTOR_PX - 0.5
+        points = points @ picture_from_crop[:, :2].T + picture_from_crop[:, 2]
+        people: list[tuple[float, Square]] = []
+        while len(scores) and len(people) < _MOST_PEOPLE:
+            best = points[scores.argmax()]
+            same = np.linalg.norm(points[:, 1] - best[1], axis=1) <= 0.3 * np.linalg.norm(best[1] - best[0])
+            hips, over_head = np.average(points[same], axis=0, weights=scores[same])
+            people.append((float(scores.max()), Square(hips, 1.25 * (over_head - hips))))
+            points, scores = points[~same], scores[~same]
+        return people
 
+    def keypoints(self, picture: Array, square: Square) -> Array | None:
+        values, presence, _, heat_maps = self._landmark_outputs(picture, square)
+        if presence[0] < 0.5:
+            return None
+        landmarks, picture_from_crop = values.reshape(-1, 5)[:33].astype(float), square.picture_from_crop(_LANDMARKS_PX)
+        in_crop = _MIXES @ _refined(landmarks[:, :2], heat_maps) - 0.5
+        pixels = in_crop @ picture_from_crop[:, :2].T + picture_from_crop[:, 2]
+        inside = ((pixels >= 0) & (pixels < picture.shape[1::-1])).all(axis=1)
+        return np.column_stack([pixels, inside * (_MIXES @ _sigmoid(landmarks[:, 3]))])
 
-@dataclass(frozen=True, eq=False)
-class Mask:
-    """The network's logits for "person" in a crop."""
+    def segment(self, picture: Array, square: Square) -> Mask | None:
+        _, presence, logits, _ = self._landmark_outputs(picture, square)
+        return Mask(logits[..., 0], square.picture_from_crop(_LANDMARKS_PX)) if presence[0] >= 0.5 else None
 
-    logits: Array
-    picture_from_crop: Array
-
-    def within(self, left: int, top: int, right: int, bottom: int) -> Array:
-        """As 0 and 255, in a box of the picture."""
-        box_from_crop = self.picture_from_crop - [[0, 0, left], [0, 0, top]]
-        logits = cv2.warpAffine(self.logits, box_from_crop, (right - left, bottom - top), borderValue=-10.0)
-        return np.uint8(255) * (logits > 0)
-
-
-def closer_squares(size: Array, up: Array) -> list[Square]:
-    """Overlapping quarters of a picture, for someone too small to be detected in the whole."""
-    return [Square(size * place, 0.6 * up) for place in ((0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7))]
-
-
-def detect(picture: Array, square: Square) -> list[tuple[float, Square]]:
-    """Each person's score, and the square round them that `landmarks` wants."""
-    picture_from_crop = square.picture_from_crop(_DETECTOR_PX)
-    boxes, logits = _infer(_DETECTOR_FILE, _crop(picture, picture_from_crop, _DETECTOR_PX) * 2 - 1, 2)
-    scores = _sigmoid(logits[:, 0])
-    likely = np.flatnonzero(scores > _LEAST_DETECTION)
-    scores = scores[likely]
-    # After each box come the middle of the hips, and a point over the head.
-    points = boxes[likely, 4:8].reshape(-1, 2, 2) + _ANCHORS[likely, None] * _DETECTOR_PX - 0.5
-    points = points @ picture_from_crop[:, :2].T + picture_from_crop[:, 2]
-    people: list[tuple[float, Square]] = []
-    while len(scores) and len(people) < _MOST_PEOPLE:
-        best = points[scores.argmax()]
-        same = np.linalg.norm(points[:, 1] - best[1], axis=1) <= 0.3 * np.linalg.norm(best[1] - best[0])
-        hips, over_head = np.average(points[same], axis=0, weights=scores[same])
-        people.append((float(scores.max()), Square(hips, 1.25 * (over_head - hips))))
-        points, scores = points[~same], scores[~same]
-    return people
+    def _landmark_outputs(self, picture: Array, square: Square) -> list[Array]:
+        latest = self._latest
+        if getattr(latest, "square", None) is not square or latest.picture is not picture:
+            latest.outputs = _infer(_LANDMARKS_FILE, square.crop(picture, _LANDMARKS_PX), 4)
+            latest.square, latest.picture = square, picture
+        return latest.outputs
 
 
-def landmarks(picture: Array, square: Square) -> tuple[Array, Mask] | None:
-    """14 points as x, y and visibility, and a mask; None if nobody is there. The hips belong at the square's centre."""
-    picture_from_crop = square.picture_from_crop(_LANDMARKS_PX)
-    values, presence, logits = _infer(_LANDMARKS_FILE, _crop(picture, picture_from_crop, _LANDMARKS_PX), 3)
-    if presence[0] < 0.5:
-        return None
-    points = values.reshape(-1, 5)[_LANDMARKS].astype(float)
-    pixels = (points[:, :2] - 0.5) @ picture_from_crop[:, :2].T + picture_from_crop[:, 2]
-    inside = ((pixels >= 0) & (pixels < picture.shape[1::-1])).all(axis=1)
-    return np.column_stack([pixels, inside * _sigmoid(points[:, 3])]), Mask(logits[..., 0], picture_from_crop)
+def _refined(points: Array, heat_maps: Array) -> Array:
+    """Each landmark at the centre of its heat map's peak, where one is near, as MediaPipe does."""
+    scale = len(heat_maps) / _LANDMARKS_PX
+    xs, ys = (points * scale).astype(int).T[..., None] + _HEAT_MAP_REACH
+    inside = ((ys >= 0) & (ys < len(heat_maps)))[:, :, None] & ((xs >= 0) & (xs < len(heat_maps)))[:, None]
+    last, each = len(heat_maps) - 1, np.arange(len(points))[:, None, None]
+    heat = inside * _sigmoid(heat_maps[ys.clip(0, last)[:, :, None], xs.clip(0, last)[:, None], each])
+    centres = np.column_stack([np.vecdot(heat.sum(axis=1), xs), np.vecdot(heat.sum(axis=2), ys)])
+    centres /= scale * (heat.sum(axis=(1, 2))[:, None] + 1e-9)
+    return np.where(heat.max(axis=(1, 2))[:, None] >= _LEAST_HEAT, centres, points)
 
 
 def _sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
-
-
-def _crop(picture: Array, picture_from_crop: Array, side_px: int) -> Array:
-    """RGB from 0 to 1. Warping skips pixels, so a crop that shrinks much is made larger and then averaged."""
-    finer = int(np.clip(round(np.linalg.norm(picture_from_crop[:, 0])), 1, 4))
-    to_finer = np.array([[1, 0, (1 - finer) / 2], [0, 1, (1 - finer) / 2], [0, 0, finer]]) / finer
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    crop = cv2.warpAffine(picture, picture_from_crop @ to_finer, (side_px * finer,) * 2, flags=flags)
-    crop = cv2.resize(crop, (side_px, side_px), interpolation=cv2.INTER_AREA)
-    return cv2.cvtColor(crop, cv2.COLOR_BGR2RGB) * np.float32(1 / 255)
 
 
 def _infer(file: str, crop: Array, outputs: int) -> list[Array]:

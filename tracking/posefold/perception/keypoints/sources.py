@@ -6,6 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.markers import FIRST_KEYPOINT
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import (
     HEAD,
@@ -18,13 +19,14 @@ from posefold.body.skeleton import (
     THORAX,
     bone_lengths,
 )
+from posefold.data.observations import Cue, observed
 from posefold.formats.openpose import KeypointFiles
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
-from posefold.perception.hull.stream import working_camera
-from posefold.perception.keypoints import blazepose
-from posefold.perception.keypoints.blazepose import Mask, Square
+from posefold.perception.keypoints.crops import Mask, Square, closer_squares
+from posefold.perception.keypoints.networks import NETWORKS
+from posefold.perception.pictures import working_camera
 
 ARMS, LEGS = slice(LEFT_SHOULDER, LEFT_HIP), slice(LEFT_HIP, None)
 _FURTHEST_READY_PERSON_MM = 500
@@ -35,19 +37,22 @@ _SHOULDER_DROP = 0.03  # of the spine
 class Sighting:
     """A ray (15, 3) towards each joint from `apex`, and a weight from 0 to 1. The pelvis and thorax have none.
 
-    A `pinned` one is a reviewer's, and weighs far more.
+    `keypoints` are all that were found, as observations.
     """
 
     apex: Array
     rays: Array
     weights: Array
+    keypoints: Array
     mask: Mask | None = None
-    pinned: bool = False
 
     @classmethod
     def from_points(cls, camera: Camera, points: Array, mask: Mask | None = None) -> Self:
         x_y_weight = joint_pixels(points)
-        return cls(camera.centre, camera.rays(x_y_weight[:, :2]), x_y_weight[:, 2].clip(0, 1), mask)
+        seen = np.flatnonzero(points[:, 2] > 0)
+        on_plane = camera.undistort(points[:, :2])[seen, :2]
+        keypoints = observed(Cue.KEYPOINT, on_plane, marker=FIRST_KEYPOINT + seen, weight=points[seen, 2].clip(0, 1))
+        return cls(camera.centre, camera.rays(x_y_weight[:, :2]), x_y_weight[:, 2].clip(0, 1), keypoints, mask)
 
     def misses(self, poses: Array) -> Array:
         """Each joint's distance from its ray."""
@@ -65,7 +70,7 @@ class Sighting:
     def sided_like(self, pose: Array) -> Self:
         """With the arms, and the legs, swapped if they then fit a pose clearly better. Networks confuse the sides."""
         sighting = self
-        for limbs in () if self.pinned else (ARMS, LEGS):
+        for limbs in (ARMS, LEGS):
             other = sighting.swapped(limbs)
             if other.misses(pose)[limbs].sum() < 0.5 * sighting.misses(pose)[limbs].sum():
                 sighting = other
@@ -73,9 +78,9 @@ class Sighting:
 
 
 def joint_pixels(points: Array) -> Array:
-    """Each joint's x, y and weight, from those of the two ears and the limbs' joints. The head is between the ears."""
+    """Each joint's x, y and weight, from those of the KEYPOINTS. The head is between the ears."""
     head = np.append(points[:2, :2].mean(axis=0), points[:2, 2].min())
-    x_y_weight = np.vstack([head, head, head, points[2:]])
+    x_y_weight = np.vstack([head, head, head, points[2:14]])
     x_y_weight[:HEAD, 2] = 0
     # Keypoint models mark a shoulder near its top, above the joint's centre.
     shoulders, hips = x_y_weight[[LEFT_SHOULDER, RIGHT_SHOULDER]], x_y_weight[[LEFT_HIP, RIGHT_HIP]]
@@ -103,11 +108,11 @@ class NetworkKeypoints:
         up_px = normalised((self.camera.rotation @ up)[:2]) * size.max() / 2
         squares = [
             [Square(size / 2, up_px)],
-            blazepose.closer_squares(size, up_px),
+            closer_squares(size, up_px),
             # The rig's idea of up may be wrong.
             [Square(size / 2, turned) for turned in (-up_px, up_px[::-1] * (1, -1), up_px[::-1] * (-1, 1))],
         ][effort]
-        hips = [person.centre for square in squares for _, person in blazepose.detect(picture, square)]
+        hips = [person.centre for square in squares for _, person in NETWORKS.detector.detect(picture, square)]
         return list(self.camera.rays(np.array(hips))) if hips else []
 
     def sight(self, frame: int, picture: Array, pose: Array) -> Sighting | None:
@@ -118,7 +123,7 @@ class NetworkKeypoints:
         pixels = self.camera.project(np.vstack([pose, crown]))
         radius = np.linalg.norm(pixels - pixels[PELVIS], axis=1).max()
         square = Square(pixels[PELVIS], 1.35 * radius * normalised(pixels[THORAX] - pixels[PELVIS]))
-        found = blazepose.landmarks(picture, square)
+        found = NETWORKS.look(picture, square)
         return found and Sighting.from_points(self.camera, *found)
 
 

@@ -12,10 +12,10 @@ from posefold.body.skeleton import HEAD, LEFT_HIP, LEFT_SHOULDER, RIGHT_HIP, RIG
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
 from posefold.geometry.rotations import normalised
-from posefold.perception.hull.stream import working_size
-from posefold.perception.keypoints import blazepose
-from posefold.perception.keypoints.blazepose import Mask, Square
+from posefold.perception.keypoints.crops import Mask, Square, closer_squares
+from posefold.perception.keypoints.networks import NETWORKS
 from posefold.perception.keypoints.sources import joint_pixels
+from posefold.perception.pictures import working_size
 from posefold.progress import Progress
 from posefold.threads import in_threads
 
@@ -120,9 +120,9 @@ def _search(picture: Array, last: Array | None) -> Array | None:
     """With the picture turned every way; and then closer, for someone small."""
     size = np.array(picture.shape[1::-1])
     ups = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)]) * size.max() / 2
-    for squares in ([Square(size / 2, up) for up in ups], blazepose.closer_squares(size, ups[0])):
+    for squares in ([Square(size / 2, up) for up in ups], closer_squares(size, ups[0])):
         detected = sorted(
-            (each for square in squares for each in blazepose.detect(picture, square)), key=lambda d: -d[0]
+            (each for square in squares for each in NETWORKS.detector.detect(picture, square)), key=lambda d: -d[0]
         )
         rough = (_look(picture, square) for _, square in detected[:4])
         people = [_look(picture, _square_round(person, 0)) for person in rough if person is not None]
@@ -152,11 +152,11 @@ def _square_round(person: Array, step: Array | float) -> Square:
 
 
 def _look(picture: Array, square: Square) -> Array | None:
-    found = blazepose.landmarks(picture, square)
-    if found is None or found[0][:, 2].mean() < _SURE:
+    found = NETWORKS.look(picture, square)
+    if found is None or found[0][:14, 2].mean() < _SURE:
         return None
     person = joint_pixels(found[0])
-    person[CROWN] = _crown(found[1], person[HEAD])
+    person[CROWN] = _crown(found[1], person[HEAD]) if found[1] else 0
     return person
 
 

@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.skeleton import KEYPOINTS
 from posefold.formats.view import View
 from posefold.geometry.camera import Camera
-from posefold.perception.hull.stream import FOOTAGE_SAMPLES, background_of, silhouettes, working_camera, working_size
-from posefold.perception.keypoints import blazepose
+from posefold.perception.hull.stream import silhouettes
+from posefold.perception.keypoints.crops import Square
+from posefold.perception.keypoints.networks import NETWORKS
+from posefold.perception.pictures import FOOTAGE_SAMPLES, background_of, working_camera, working_size
 from posefold.perception.segmentation.background import Background
 from posefold.perception.segmentation.figure import Figure
 from posefold.perception.segmentation.silhouette import BackgroundSubtractor, Silhouette, silhouette_from_mask
@@ -18,6 +21,7 @@ from posefold.perception.segmentation.silhouette import BackgroundSubtractor, Si
 _LONGEST_CUT = 0.07
 _SMALLEST_HEIGHT_PX = 24
 _TRIAL_PICTURES = 3
+_HIPS = [KEYPOINTS.index("left_hip"), KEYPOINTS.index("right_hip")]
 # Below this overlap with the network's mask, the footage's median is taken not to be the empty scene.
 _LEAST_OVERLAP = 0.6
 
@@ -58,20 +62,20 @@ class _NetworkMasks:
     """Looks where the person was in the last picture, or else everywhere."""
 
     def __init__(self) -> None:
-        self._square: blazepose.Square | None = None
+        self._square: Square | None = None
 
     def __call__(self, picture: Array) -> Silhouette | None:
         height, width = picture.shape[:2]
         if self._square is None:
-            whole = blazepose.Square(np.array([width, height]) / 2, np.array([0, -max(width, height) / 2]))
-            self._square = next((square for _, square in blazepose.detect(picture, whole)), None)
-        found = self._square and blazepose.landmarks(picture, self._square)
-        if not found:
+            whole = Square(np.array([width, height]) / 2, np.array([0, -max(width, height) / 2]))
+            self._square = next((square for _, square in NETWORKS.detector.detect(picture, whole)), None)
+        found = self._square and NETWORKS.look(picture, self._square)
+        if not (found and found[1]):
             self._square = None
             return None
-        points, mask = found
-        hips = points[blazepose.HIPS, :2].mean(axis=0)
-        self._square = blazepose.Square(hips, np.array([0, -1.5 * np.linalg.norm(points[:, :2] - hips, axis=1).max()]))
+        points, mask = found[0][:14], found[1]
+        hips = points[_HIPS, :2].mean(axis=0)
+        self._square = Square(hips, np.array([0, -1.5 * np.linalg.norm(points[:, :2] - hips, axis=1).max()]))
         return silhouette_from_mask(mask.within(0, 0, width, height))
 
 

@@ -1,4 +1,4 @@
-"""The person's outline near where the body is expected, as rays that should just touch it."""
+"""The person's outline in one camera, near where the body is expected."""
 
 import math
 
@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array, kernel
-from posefold.body.shape import CAPSULE_ENDS
+from posefold.body.markers import CAPSULE_MARKERS, FIRST_SPHERE
+from posefold.data.observations import NO_OBSERVATIONS, Cue, observed
 from posefold.geometry.camera import Camera
-from posefold.perception.keypoints.blazepose import Mask
+from posefold.perception.keypoints.crops import Mask
 from posefold.perception.segmentation.background import Background, Box
+from posefold.perception.segmentation.edges import snap_to_edges
 from posefold.perception.segmentation.live_background import LiveBackground
 from posefold.perception.segmentation.silhouette import clean_contours, mask_level
 
@@ -17,10 +19,9 @@ _MARGIN_MM = 140.0
 # What is surely not the person: this far from the body, where the network's mask covers the rest, or without one.
 _CLEAR_WITH_MASK_MM, _CLEAR_MM = 25.0, 110.0
 _ABSORB_EVERY, _FILL_EVERY, _LIGHT_EVERY = 30, 4, 5
-_NORMAL_SPAN_PX = 3
+_NORMAL_SPAN_PX, _EDGE_SPREAD_MM = 3, 12.0
 # Where subtraction and the network's mask share less than this of their union, the mask is believed.
 _LEAST_AGREEMENT = 0.82
-NO_OUTLINE = np.empty((10, 0), np.float32)
 
 
 class OutlineFinder:
@@ -33,34 +34,43 @@ class OutlineFinder:
         self._agreement = 1.0
         self._frame = -1
 
-    def find(self, picture: Array | None, ready_mask: Array | None, spheres: Array, network_mask: Mask | None) -> Array:
-        """Rays packed for `match_rays`. Call it once a frame."""
+    def find(self, picture: Array | None, ready_mask: Array | None, markers: Array, network_mask: Mask | None) -> Array:
+        """Observations near the body's `markers`. Call it once a frame."""
         self._frame += 1
-        camera = self._camera
-        depth = math.dist(spheres[0, :3], camera.centre)
+        camera, spheres = self._camera, markers[FIRST_SPHERE:]
         if not camera.faces(spheres[0, :3]):
-            return NO_OUTLINE
-        px_per_mm, centres = camera.matrix[0, 0] / depth, camera.project(spheres[:, :3])
-        discs = np.column_stack([centres, spheres[:, 3] * px_per_mm])
-        left, top, right, bottom = _box(discs, _MARGIN_MM * px_per_mm, *camera.known_size)
+            return NO_OBSERVATIONS
+        px_per_mm = camera.matrix[0, 0] / math.dist(spheres[0, :3], camera.centre)
+        discs = np.column_stack([camera.project(spheres[:, :3]), spheres[:, 3] * px_per_mm])
+        left, top, right, bottom = box = _box(discs, _MARGIN_MM * px_per_mm, *camera.known_size)
         if min(right - left, bottom - top) < 8:
-            return NO_OUTLINE
-        box = (left, top, right, bottom)
+            return NO_OBSERVATIONS
         mask: Array | None
         if ready_mask is not None:
             crop = ready_mask[top:bottom, left:right]
-            mask, doubt = cv2.threshold(crop, mask_level(ready_mask), 255, cv2.THRESH_BINARY)[1], None
+            mask, unknown = cv2.threshold(crop, mask_level(ready_mask), 255, cv2.THRESH_BINARY)[1], None
         else:
             assert picture is not None
-            mask, doubt = self._subtract(picture, box, discs, px_per_mm, network_mask)
+            mask, unknown = self._subtract(picture, box, discs, px_per_mm, network_mask)
         if mask is None:
-            return NO_OUTLINE
-        return outline_rays(camera, mask, doubt, (left, top), self._spacing_mm * px_per_mm, depth)
+            return NO_OBSERVATIONS
+        doubt = None if network_mask else unknown
+        pixels, inwards = outline_points(mask, doubt, self._spacing_mm * px_per_mm)
+        if not len(pixels):
+            return NO_OBSERVATIONS
+        x, y = pixels.astype(int).T
+        is_the_networks = np.zeros(len(x), bool) if unknown is None else unknown[y, x] > 0
+        pixels, weights = pixels + np.array([left, top]), np.ones(len(x))
+        if ready_mask is None and picture is not None:
+            pixels, weights = snap_to_edges(picture, pixels, inwards, max(_EDGE_SPREAD_MM * px_per_mm, 1.0))
+        found = observed(Cue.OUTLINE, camera.undistort(pixels)[:, :2], direction=inwards, weight=weights)
+        found["cue"][is_the_networks] = Cue.NETWORK_OUTLINE
+        return found
 
     def _subtract(
         self, picture: Array, box: Box, discs: Array, px_per_mm: float, network_mask: Mask | None
     ) -> tuple[Array | None, Array | None]:
-        """The person's mask in the box, if the picture gives one, and where it is in doubt."""
+        """The person's mask in the box, if the picture gives one, and where that is not the subtraction's."""
         background = self._background = self._background or LiveBackground(self._first_background, picture)
         if self._frame % _LIGHT_EVERY == 0:
             background.follow_light(picture)
@@ -86,29 +96,24 @@ class OutlineFinder:
         if believed is not None:
             shared = float(np.count_nonzero(mask & believed) / max(1, int(np.count_nonzero(mask | believed))))
             self._agreement += 0.5 * (shared - self._agreement)
-            return (believed if self._agreement < _LEAST_AGREEMENT else mask), None
+            if self._agreement < _LEAST_AGREEMENT:
+                return believed, np.full_like(believed, 255)
         return mask, None if unknown is None else cv2.dilate(unknown, np.ones((5, 5), np.uint8))
 
 
-def outline_rays(
-    camera: Camera, mask: Array, doubt: Array | None, corner: tuple[int, int], spacing_px: float, depth_mm: float
-) -> Array:
-    """Of a mask that is a crop from `corner`, packed for `match_rays`."""
+def outline_points(mask: Array, doubt: Array | None, spacing_px: float) -> tuple[Array, Array]:
+    """Evenly spaced pixels of a mask's outline, and the way in at each. None is on its border, or in `doubt`."""
     contours = clean_contours(mask)
     if not contours:
-        return NO_OUTLINE
+        return np.empty((0, 2)), np.empty((0, 2))
     ends = np.cumsum([len(contour) for contour in contours])
-    doubt = np.zeros_like(mask) if doubt is None else doubt
-    pixels, inwards = _sample(np.concatenate(contours)[:, 0], ends, spacing_px, doubt)
-    if not len(pixels):
-        return NO_OUTLINE
-    return _packed(camera.centre, camera.rays(pixels + corner), inwards @ camera.rotation[:2], depth_mm)
+    return _sample(np.concatenate(contours)[:, 0], ends, spacing_px, np.zeros_like(mask) if doubt is None else doubt)
 
 
 def _drawn(shape: tuple[int, ...], discs: Array, margin_px: float) -> Array:
     """The body as a mask, from its spheres' x, y and radius in pixels."""
     mask = np.zeros(shape, np.uint8)
-    for ends in discs.clip(-1e4, 1e4)[CAPSULE_ENDS]:
+    for ends in discs.clip(-1e4, 1e4)[CAPSULE_MARKERS - FIRST_SPHERE]:
         start, end = ends[:, :2].astype(int).tolist()
         cv2.line(mask, start, end, 255, max(1, round(2 * (ends[:, 2].max() + margin_px))))
     return mask
@@ -125,7 +130,6 @@ def _box(discs: Array, margin_px: float, width: int, height: int) -> Box:
 
 @kernel
 def _sample(points: Array, ends: Array, spacing_px: float, doubt: Array) -> tuple[Array, Array]:
-    """Evenly spaced points of the contours, and the way in at each. None is on the crop's border, or in doubt."""
     pixels, inwards = np.empty((len(points), 2)), np.empty((len(points), 2))
     count, start = 0, 0
     for end in ends:
@@ -150,14 +154,3 @@ def _sample(points: Array, ends: Array, spacing_px: float, doubt: Array) -> tupl
                 count += 1
         start = end
     return pixels[:count], inwards[:count]
-
-
-@kernel
-def _packed(apex: Array, rays: Array, inwards: Array, depth: float) -> Array:
-    packed = np.empty((10, len(rays)), np.float32)
-    for n in range(len(rays)):
-        for axis in range(3):
-            packed[axis, n] = apex[axis] + rays[n, axis] * depth / 4
-            packed[3 + axis, n], packed[7 + axis, n] = rays[n, axis], inwards[n, axis]
-        packed[6, n] = 2 * depth
-    return packed

@@ -1,84 +1,64 @@
-"""A reviewer's corrections, as rays in the room."""
+"""A reviewer's pins and blind spots, as changes to the observations."""
 
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
-from typing import Self
 
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import JOINTS
-from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer
-from posefold.geometry.camera import Camera, nearest_point
-from posefold.perception.keypoints.sources import Sighting
-
-# A pin counts as this many of the network's keypoints.
-_PIN_WEIGHT = 400.0
+from posefold.body.markers import FIRST_KEYPOINT
+from posefold.body.skeleton import KEYPOINTS, POINTS
+from posefold.data.corrections import BlindSpot, Correction, Pin
+from posefold.data.observations import Cue, joined, observed
+from posefold.geometry.camera import Camera
 
 
-@dataclass(frozen=True, eq=False)
 class Guidance:
-    """Cameras go by their index. `pins` is by frame, then camera. A blind spot is a cone, given by its sides' normals.
+    """Corrections on other cameras are passed over."""
 
-    With `pointer`, a camera and a ray, the person on that ray is the one to find first. With `is_resuming`, the
-    start pose and the body are another run's, and are trusted.
-    """
-
-    pins: dict[int, dict[int, Sighting]] = field(default_factory=dict)
-    blind_spots: list[tuple[int, range, Array]] = field(default_factory=list)
-    pointer: tuple[int, Array] | None = None
-    is_resuming: bool = False
-
-    @classmethod
-    def of(cls, corrections: Collection[Correction], cameras: list[Camera]) -> Self:
-        """Those on other cameras are passed over."""
+    def __init__(self, corrections: Collection[Correction], cameras: list[Camera]) -> None:
         index = {camera.name: number for number, camera in enumerate(cameras)}
-        pins: dict[int, dict[int, Sighting]] = defaultdict(dict)
-        blind_spots = []
-        for each in corrections:
-            if isinstance(each, Pin) and each.camera in index:
-                camera, joint = cameras[index[each.camera]], JOINTS.index(each.joint)
-                ray = camera.rays(np.array([each.point]))
-                unpinned = Sighting(camera.centre, ray.repeat(len(JOINTS), axis=0), np.zeros(len(JOINTS)), pinned=True)
-                sighting = pins[each.frame].setdefault(index[each.camera], unpinned)
-                sighting.rays[joint], sighting.weights[joint] = ray[0], _PIN_WEIGHT
-            elif isinstance(each, BlindSpot) and each.camera in index:
-                frames, camera = range(each.first, each.last + 1), cameras[index[each.camera]]
-                blind_spots.append((index[each.camera], frames, cone_of(camera, each)))
-        return cls(dict(pins), blind_spots)
+        self._spots = [
+            (
+                index[each.camera],
+                each,
+                cone_of(cameras[index[each.camera]], each) @ cameras[index[each.camera]].rotation.T,
+            )
+            for each in corrections
+            if isinstance(each, BlindSpot) and each.camera in index
+        ]
+        self._pins = joined(
+            observed(
+                Cue.PIN,
+                cameras[index[each.camera]].undistort(np.array([each.point]))[:, :2],
+                frame=each.frame,
+                camera=index[each.camera],
+                marker=POINTS.index(each.joint),
+            )
+            for each in corrections
+            if isinstance(each, Pin) and each.camera in index
+        )
 
-    def pointing(self, pointer: Pointer, cameras: list[Camera]) -> Self:
-        index = [camera.name for camera in cameras].index(pointer.camera)
-        return replace(self, pointer=(index, cameras[index].rays(np.array([pointer.point]))[0]))
+    def pinned_points(self, frame: int) -> Array:
+        """Their indices among the POINTS."""
+        return np.unique(self._pins["marker"][self._pins["frame"] == frame])
 
-    def is_clear(self, frame: int, camera: int, rays: Array) -> Array:
-        """Whether each of a camera's rays (N, 3) is outside its blind spots."""
-        clear = np.ones(len(rays), bool)
-        for own, frames, normals in self.blind_spots:
-            if own == camera and frame in frames:
-                clear &= (rays @ normals.T).min(axis=1) < 0
-        return clear
-
-    def pinned_joints(self, frame: int) -> Array:
-        return sum((sighting.weights for sighting in self.pins.get(frame, {}).values()), np.zeros(len(JOINTS))) > 0
-
-    def moved_to_pins(self, frame: int, pose: Array) -> Array:
-        """Two views fix a joint; with one, it goes to the nearest point of that ray."""
-        moved = pose.copy()
-        for joint in np.flatnonzero(self.pinned_joints(frame)):
-            own = [sighting for sighting in self.pins[frame].values() if sighting.weights[joint]]
-            origins = [*(sighting.apex for sighting in own), pose[joint]]
-            directions = [*(sighting.rays[joint] for sighting in own), np.zeros(3)]
-            moved[joint] = nearest_point(np.array(origins), np.array(directions), np.array([1.0] * len(own) + [1e-3]))
-        return moved
+    def applied(self, frames: Array, observations: Array) -> Array:
+        """With the pins of these frames, and without what is in a blind spot or is a keypoint that a pin overrules."""
+        pins, is_kept = self._pins[np.isin(self._pins["frame"], frames)], np.ones(len(observations), bool)
+        for camera, spot, normals in self._spots:
+            is_inside = (observations["point"] @ normals[:, :2].T + normals[:, 2]).min(axis=1, initial=1) >= 0
+            is_then = (observations["frame"] >= spot.first) & (observations["frame"] <= spot.last)
+            is_kept &= ~(is_inside & is_then & (observations["camera"] == camera))
+        for frame, name in {(pin["frame"], POINTS[pin["marker"]]) for pin in pins}:
+            if name in KEYPOINTS:
+                is_kept &= (observations["frame"] != frame) | (
+                    observations["marker"] != FIRST_KEYPOINT + KEYPOINTS.index(name)
+                )
+        return joined([observations[is_kept], pins])
 
 
 def cone_of(camera: Camera, spot: BlindSpot) -> Array:
-    """The normals of its sides, pointing inward."""
+    """The normals of its sides in the world, pointing inward."""
     corners = camera.rays(np.array(spot.corners))
     normals = np.cross(corners, np.roll(corners, -1, axis=0))
     return normals * np.sign(normals @ corners.mean(axis=0))[:, None]
-
-
-UNGUIDED = Guidance()

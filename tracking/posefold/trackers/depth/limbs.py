@@ -8,7 +8,7 @@ from posefold.body.shape import CAPSULE_PART
 from posefold.body.skeleton import BONE_ENDS, LEFT_ARM, LEFT_LEG, MIRROR_JOINT, RIGHT_ARM, RIGHT_LEG
 from posefold.geometry.vectors import along, clamp, dot, minus, put, row, unit
 from posefold.manifolds.action import Action
-from posefold.trackers.depth.evidence import DepthScore
+from posefold.trackers.depth.score import DepthScore
 from posefold.trackers.search import Search
 
 _LIMBS = (LEFT_LEG, RIGHT_LEG, LEFT_ARM, RIGHT_ARM)
@@ -52,7 +52,7 @@ class FindLimbs:
             if len(own):
                 targets = own[search.rng.integers(len(own), size=_AIMED)] + 35 * score.scan.camera.rotation[2]
                 poses.append(_reaching(pose, lengths, joints, targets, search.rng.normal(size=(_AIMED, 4))))
-            poses += [_along_rays(pose, lengths, joints, s.apex, s.rays) for s in score.evidence.sightings]
+            poses += [_along_rays(pose, lengths, joints, s.apex, s.rays) for s in score.sightings]
             self._close_in(search, np.concatenate(poses), joints[1:])
 
     @staticmethod

@@ -1,7 +1,7 @@
 """The least-squares equations of the continuous fit, in kernels.
 
 The unknowns are a step along each of the pose's moves, then the body's `traits`: its bends, lengths and sizes.
-Slopes come from one small step in each, so the body's geometry is written only where it is defined.
+Derivatives come from one small step in each, so the body's geometry is written only where it is defined.
 """
 
 from typing import NamedTuple
@@ -71,16 +71,16 @@ def stepped(pose: Array, traits: Array, sizes: Array, moves: Array, step: Array)
 @kernel
 def linearised(
     pose: Array, traits: Array, sizes: Array, moves: Array, unknowns: int, terms: Terms, ray_reach_mm: float
-) -> tuple[Array, Array, Array]:
-    """Weighted residuals, their slopes (unknowns, residuals), and the joints' slopes (unknowns, 15, 3)."""
+) -> tuple[Array, Array]:
+    """Weighted residuals, and their Jacobian (unknowns, residuals)."""
     step = np.zeros(unknowns)
     pose, _, spheres = stepped(pose, traits, sizes, moves, step)
     on_joints = 2 * _JOINTS * len(terms.keypoints) + 3 * _JOINTS + 3 * BONES + LIMITS
     count = on_joints + terms.rays.shape[1]
-    residuals, slopes = np.empty(count), np.empty((unknowns, count))
+    residuals, jacobian = np.empty(count), np.empty((unknowns, count))
     weights, after = np.empty(on_joints), np.empty(on_joints)
     _joint_residuals(pose, spheres, terms, residuals, weights)
-    joint_slopes, sphere_slopes = np.empty((unknowns, _JOINTS, 3)), np.empty((SPHERES, 4, unknowns))
+    sphere_jacobian = np.empty((SPHERES, 4, unknowns))
     unused = np.empty(on_joints)
     for unknown in range(unknowns):
         step[unknown] = _STEP
@@ -88,19 +88,16 @@ def linearised(
         step[unknown] = 0
         _joint_residuals(moved, moved_spheres, terms, after, unused)
         for index in range(on_joints):
-            slopes[unknown, index] = weights[index] * (after[index] - residuals[index]) / _STEP
-        for joint in range(_JOINTS):
-            for axis in range(3):
-                joint_slopes[unknown, joint, axis] = (moved[joint, axis] - pose[joint, axis]) / _STEP
+            jacobian[unknown, index] = weights[index] * (after[index] - residuals[index]) / _STEP
         for sphere in range(SPHERES):
             for column in range(4):
-                sphere_slopes[sphere, column, unknown] = (
+                sphere_jacobian[sphere, column, unknown] = (
                     moved_spheres[sphere, column] - spheres[sphere, column]
                 ) / _STEP
     for index in range(on_joints):
         residuals[index] *= weights[index]
 
-    gaps, capsules = match_rays(terms.rays, spheres)
+    gaps, capsules = match_rays(terms.rays, spheres, CAPSULE_ENDS)
     for ray in range(len(gaps)):
         first, second = CAPSULE_ENDS[capsules[ray], 0], CAPSULE_ENDS[capsules[ray], 1]
         x, y, z, share = closest_approach(terms.rays, ray, spheres, first, second)
@@ -108,12 +105,12 @@ def linearised(
         weight = _fading(gaps[ray] ** 2, ray_reach_mm) / terms.ray_noise_mm
         residuals[on_joints + ray] = weight * gaps[ray]
         x, y, z = x / distance, y / distance, z / distance
-        a, b = sphere_slopes[first], sphere_slopes[second]
+        a, b = sphere_jacobian[first], sphere_jacobian[second]
         for k in range(unknowns):
             at_first = x * a[0, k] + y * a[1, k] + z * a[2, k] - a[3, k]
             at_second = x * b[0, k] + y * b[1, k] + z * b[2, k] - b[3, k]
-            slopes[k, on_joints + ray] = weight * (at_first + share * (at_second - at_first))
-    return residuals, slopes, joint_slopes
+            jacobian[k, on_joints + ray] = weight * (at_first + share * (at_second - at_first))
+    return residuals, jacobian
 
 
 @inner_kernel

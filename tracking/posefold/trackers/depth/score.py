@@ -9,8 +9,8 @@ from posefold.body.limits import LIMITS, excesses
 from posefold.body.shape import SPHERES, Body, place_spheres
 from posefold.perception.depth.scan import Scan
 from posefold.perception.depth.score import ScanScore
-from posefold.perception.evidence import NO_EVIDENCE, Evidence, EvidenceScore
 from posefold.perception.keypoints.sources import Sighting
+from posefold.trackers.depth.ray_score import RayScore
 from posefold.trackers.method import HullMethod
 
 _USUAL = HullMethod.defaults(depth=True)
@@ -19,7 +19,7 @@ _KEYPOINT_WEIGHT = 0.2
 _EXCESS_WEIGHT = 2e-4
 
 
-class DepthScore(EvidenceScore):
+class DepthScore(RayScore):
     """The continuous fit takes its rays from here. Searches also pay for a body in empty space, or past its limits."""
 
     def __init__(self, scan: Scan, sightings: list[Sighting], body: Body, cues: Collection[str]) -> None:
@@ -27,15 +27,15 @@ class DepthScore(EvidenceScore):
         rays = np.ascontiguousarray(
             scan.rays[:, 0 if "silhouette" in cues else split : None if "depth" in cues else split]
         )
-        super().__init__(Evidence(rays, sightings, np.zeros(rays.shape[1], int), [0] * len(sightings)), body)
+        super().__init__(rays, sightings, body)
         depth_weight = ("depth" in cues) * (_USUAL["depth_weight"] if "silhouette" in cues else 1.0)
         self.scan = scan
         self.shape = ScanScore(scan, body, contact_weight=_USUAL["contact_weight"], depth_weight=depth_weight)
-        self._keypoints_alone = EvidenceScore(Evidence(NO_EVIDENCE.rays, sightings, NO_EVIDENCE.ray_cameras, []), body)
+        self._keypoints_alone = RayScore(rays[:, :0].copy(), sightings, body)
 
     def total(self, poses: Array) -> Array:
         values = self.shape.total(poses) - _EXCESS_WEIGHT * _excesses(poses, self._body.bent_sizes)
-        return values + _KEYPOINT_WEIGHT * self._keypoints_alone.total(poses) if self.evidence.sightings else values
+        return values + _KEYPOINT_WEIGHT * self._keypoints_alone.total(poses) if self.sightings else values
 
     def by_part(self, pose: Array) -> Array:
         return self.shape.by_part(pose)

@@ -28,7 +28,7 @@ from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
 from posefold.manifolds.torus import poses_at
 from posefold.manifolds.torus_training import torus_of
-from posefold.perception.hull.stream import working_camera, working_size
+from posefold.perception.pictures import working_camera, working_size
 from posefold.perception.prefetch import side_by_side
 from posefold.perception.segmentation.figure import Figure
 from posefold.perception.segmentation.lone_view import figures

@@ -1,53 +1,29 @@
-"""One frame's outlines and keypoints, and how well poses fit them."""
-
-from dataclasses import dataclass
+"""How well 15-point poses meet one frame's rays, through its scan and its keypoints."""
 
 import numpy as np
 
 from posefold.arrays import Array, kernel, single
 from posefold.body.contact import TOUCH_MM, match_rays
-from posefold.body.kinematics import BONES
-from posefold.body.shape import CAPSULE_PART, SPHERES, Body, place_spheres
+from posefold.body.shape import CAPSULE_ENDS, SPHERES, Body, place_spheres
 from posefold.perception.keypoints.sources import Sighting
-from posefold.perception.segmentation.outline import NO_OUTLINE
 
 _KEYPOINT_MM = 45.0
 # A keypoint counts as this many outline rays.
 _KEYPOINT_RAYS = 3.0
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """Outline rays and keypoints, with the index of the camera that each comes from."""
-
-    rays: Array
-    sightings: list[Sighting]
-    ray_cameras: Array
-    sighting_cameras: list[int]
-
-
-NO_EVIDENCE = Evidence(NO_OUTLINE, [], np.empty(0, int), [])
-
-
-class EvidenceScore:
+class RayScore:
     """The share of the rays, through outlines and keypoints, that the body meets."""
 
-    def __init__(self, evidence: Evidence, body: Body) -> None:
-        self.evidence, self._body = evidence, body
-        sightings = evidence.sightings
+    def __init__(self, rays: Array, sightings: list[Sighting], body: Body) -> None:
+        self.rays, self.sightings, self._body = rays, sightings, body
         # For each sighting and joint: the camera's centre, the ray and the weight.
         self.keypoints = np.zeros((len(sightings), 15, 7))
         for packed, sighting in zip(self.keypoints, sightings, strict=True):
             packed[:, :3], packed[:, 3:6], packed[:, 6] = sighting.apex, sighting.rays, sighting.weights
 
     def total(self, poses: Array) -> Array:
-        return _scores(poses, self._body.bent_sizes, self.evidence.rays, self.keypoints)
-
-    def by_part(self, pose: Array) -> Array:
-        """The share of the rays nearest to each part that touch it."""
-        gaps, capsules = match_rays(self.evidence.rays, self._body.spheres(pose))
-        parts = CAPSULE_PART[capsules]
-        return np.bincount(parts, np.abs(gaps) < 2 * TOUCH_MM, BONES) / np.maximum(np.bincount(parts, None, BONES), 1)
+        return _scores(poses, self._body.bent_sizes, self.rays, self.keypoints)
 
 
 @kernel
@@ -55,7 +31,7 @@ def _scores(poses: Array, sizes: Array, rays: Array, keypoints: Array) -> Array:
     scores, spheres = np.empty(len(poses)), np.empty((SPHERES, 4))
     for n in range(len(poses)):
         place_spheres(poses[n], sizes, spheres)
-        gaps, _ = match_rays(rays, spheres)
+        gaps, _ = match_rays(rays, spheres, CAPSULE_ENDS)
         total, count = 0.0, float(len(gaps))
         for ray in range(len(gaps)):
             total += single(1) / np.sqrt(single(1) + (gaps[ray] * single(1 / TOUCH_MM)) ** 2)

@@ -1,7 +1,8 @@
 """Following one person through a depth camera's scans."""
 
+import math
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -11,37 +12,43 @@ import numpy as np
 
 from posefold.arrays import Array, kernel
 from posefold.body.kinematics import with_lengths
-from posefold.body.person import Person
-from posefold.body.proportions import average_lengths, standing_pose
+from posefold.body.person import HEIGHT_RANGE_MM, Person
+from posefold.body.proportions import average_lengths, height_of, standing_pose
 from posefold.body.shape import Body
-from posefold.body.skeleton import MIRROR_JOINT, bone_lengths
+from posefold.body.skeleton import JOINTS, MIRROR_JOINT, bone_lengths
+from posefold.data.observations import ObservationStore
+from posefold.data.record import RunRecord
+from posefold.fitting.inverse_kinematics import poses_through
+from posefold.fitting.recording import Recording
+from posefold.fitting.shape_prior import shape_prior
+from posefold.fitting.window import Constants
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
 from posefold.manifolds.action import Action
 from posefold.perception.depth.scan import Scan, scans
 from posefold.perception.hull.body_fit import BodyFit
 from posefold.perception.keypoints.sources import Sighting, keypoint_source
-from posefold.rig.orientation import up_direction
-from posefold.trackers.auto.fit import ContinuousFit
-from posefold.trackers.auto.follower import SIZING_S
-from posefold.trackers.auto.solver import estimate_of
-from posefold.trackers.depth.evidence import DepthScore
+from posefold.trackers.auto.rough_track import RoughTrack, scene_of
+from posefold.trackers.depth.fit import ContinuousFit
 from posefold.trackers.depth.limbs import FindLimbs
+from posefold.trackers.depth.observations import scan_observations
+from posefold.trackers.depth.score import DepthScore
 from posefold.trackers.depth.start import apparent_height, find_pose, plausibility
+from posefold.trackers.loop import Report, State, TrackingLoop
 from posefold.trackers.methods import Auto
-from posefold.trackers.outcome import Estimate, Outcome, Report, StageTimer, StartElsewhere
+from posefold.trackers.outcome import StageTimer, StartElsewhere
 from posefold.trackers.search import Search, Stage
 from posefold.trackers.thesis.prediction import Extrapolate
 from posefold.trackers.thesis.recovery import SURE_PRESENCE, presence
 
-_FRAMES_AHEAD = 8
+_FRAMES_AHEAD, _SIZING_S = 8, 1.5
 _JUMP_WEIGHT, _JUMP_MM_A_SECOND = 0.002, 3000.0
 # When the score falls under this share of its usual one, a fresh start is tried. It must win clearly.
 _POOR_SHARE, _CLEARLY_BETTER, _RETRY_S = 0.9, 1.03, 0.3
 Seen = tuple[Scan, list[Sighting]]
 
 
-def follow_in_depth(
+def track_in_depth(
     sequence: Sequence,
     method: Auto,
     actions: list[Action],
@@ -49,19 +56,34 @@ def follow_in_depth(
     person: Person,
     frames: range,
     report: Report,
-) -> Outcome:
-    (view,), up = sequence.views, up_direction(sequence.cameras)
-    follower = _Follower(method, actions, sequence.fps, up, start_pose, person)
+) -> RoughTrack:
+    (view,), scene = sequence.views, scene_of(sequence)
+    tracker = DepthTracker(method, actions, sequence.fps, scene.up, start_pose, person)
     has_keypoints = "keypoints" in method.cues and method.keypoint_rate > 0 and keypoint_source(view) is not None
     every = max(1, round(sequence.fps / method.keypoint_rate)) if has_keypoints else None
-    with closing(_seen(view, frames, up, every, follower.timer)) as source:
-        for seen in source:
-            follower.step(seen)
-            if report(follower.estimates):
-                break
-    follower.redo_the_opening()
-    cues: list[str] = [cue for cue in method.cues if cue != "colour" and (cue != "keypoints" or has_keypoints)]
-    return Outcome(follower.estimates, follower.search, follower.timer, cues)
+    loop, observations = TrackingLoop(tracker), ObservationStore()
+
+    def stored(source: Iterable[Seen | None]) -> Iterator[Seen | None]:
+        for frame, seen in zip(frames, source, strict=False):
+            if seen:
+                observations.add(scan_observations(frame, *seen, method.cues))
+            yield seen
+
+    with closing(_seen(view, frames, scene.up, every, tracker.timer)) as source:
+        loop.run(stored(source), report)
+    joints = np.array([np.full((len(JOINTS), 3), np.nan) if pose is None else pose for pose in loop.poses])
+    search, found = tracker.search, max(sum(pose is not None for pose in loop.poses), 1)
+    if search and start_pose is None:
+        person = replace(person, height_mm=float(np.clip(height_of(search.body.lengths), *HEIGHT_RANGE_MM)))
+    prior = shape_prior(person, start_pose)
+    constants = Constants.starting(prior.mean, 1)
+    record: RunRecord = {
+        "cues": [cue for cue in method.cues if cue != "colour" and (cue != "keypoints" or has_keypoints)],
+        "evaluations_per_frame": round(search.evaluations / found, 1) if search else 0,
+        "network_calls_per_frame": round(tracker.timer.network_calls / max(len(joints), 1), 3),
+    }
+    poses = poses_through(joints, scene, constants)
+    return RoughTrack(Recording(scene, observations, frames.start, poses, constants), prior, record)
 
 
 def _seen(view: View, frames: range, up: Array, every: int | None, timer: StageTimer) -> Generator[Seen | None]:
@@ -93,66 +115,70 @@ def _seen(view: View, frames: range, up: Array, every: int | None, timer: StageT
             yield oldest()
 
 
-class _Follower:
+class DepthTracker:
+    """A PersonTracker of 15-point poses. From one side limbs must be searched for, which that body does fastest."""
+
+    patience = tolerance = 0
+
     def __init__(
         self, method: Auto, actions: list[Action], fps: float, up: Array, start_pose: Array | None, person: Person
     ) -> None:
-        self.estimates: list[Estimate | None] = []
         self.timer = StageTimer()
         self.search: Search | None = None
+        self.sizing_frames = math.ceil(_SIZING_S * fps) if start_pose is None else 0
         self._method, self._actions, self._fps, self._up = method, actions, fps, up
         self._start_pose, self._person = start_pose, person
         self._find_limbs, self._stages = FindLimbs(actions), method.stages()
-        self._usual, self._next_retry = 0.0, 0
-        # What was seen since the person was first found, while their body is being sized.
-        self._opening: list[Seen] | None = [] if start_pose is None else None
+        self._usual, self._frame, self._next_retry = 0.0, -1, 0
+        self._opening: list[Seen] = []  # what was seen while the body is being sized
 
-    def step(self, seen: Seen | None) -> None:
+    def find(self, seen: Seen | None, state: State) -> Array | None:
+        self._frame += 1
         if seen is None:
-            self.redo_the_opening()
-            self.estimates.append(None)
-            return
+            return None
         search = self.search or self._begin(seen)
-        if self._start_pose is not None and not any(self.estimates):
+        if self._start_pose is not None and state is State.SEARCHING:
             self._run(self._stages[0])
-        else:
-            if not self.estimates or self.estimates[-1] is None:
-                self._start_afresh(seen)
-                search.past = [search.pose]
-            self._solve(seen, sizing=self._opening is not None)
-            self._mend(seen)
-        self.estimates.append(self._estimate())
-        if self._opening is not None:
-            self._opening.append(seen)
-            if len(self._opening) >= SIZING_S * self._fps:
-                self.redo_the_opening()
+            return search.pose
+        self._start_afresh(seen)
+        search.past = [search.pose]
+        return self._step(seen, sizing=state is State.SEARCHING)
 
-    def redo_the_opening(self) -> None:
+    def follow(self, seen: Seen | None, state: State) -> tuple[Array | None, int]:
+        self._frame += 1
+        return (None, 1) if seen is None else (self._step(seen, sizing=state is State.SIZING), 0)
+
+    def size(self, poses: list[Array]) -> list[Array]:
         """Backwards, now that the body is known. Without keypoints, also as someone who faces the other way."""
-        if not (self._opening and self.search):
-            return
-        opening, self._opening, search = self._opening, None, self.search
-        fit, estimates = self._backwards(opening, search.pose, self.estimates[::-1])
+        opening, self._opening, search = self._opening, [], self.search
+        if not (opening and search):
+            return poses
+        fit, redone = self._backwards(opening, search.pose, poses[::-1])
         if not any(sightings for _, sightings in opening):
             turned_fit, turned = self._backwards(opening, search.pose[MIRROR_JOINT], [None] * len(opening))
             if turned_fit > fit:
-                estimates, search.past, self._stages = turned, [turned[-1].pose], self._method.stages()
-        self.estimates[-len(opening) :] = estimates
+                redone, search.past, self._stages = turned, [turned[-1]], self._method.stages()
+        return poses[: len(poses) - len(redone)] + redone
 
-    def _backwards(
-        self, opening: list[Seen], pose: Array, rivals: list[Estimate | None]
-    ) -> tuple[float, list[Estimate]]:
-        """How well it fits, and the estimates in the frames' own order."""
-        forwards, stages, estimates, fits = self.search, self._stages, [], []
+    def _step(self, seen: Seen, *, sizing: bool) -> Array:
+        assert self.search
+        self._solve(seen, sizing=sizing)
+        self._mend(seen)
+        self._opening += [seen] * sizing
+        return self.search.pose
+
+    def _backwards(self, opening: list[Seen], pose: Array, rivals: Iterable[Array | None]) -> tuple[float, list[Array]]:
+        """How well it fits, and the poses in the frames' own order."""
+        forwards, stages, poses, fits = self.search, self._stages, [], []
         assert forwards
         self.search, self._stages = replace(forwards, past=[pose]), self._method.stages()
         for seen, rival in zip(reversed(opening), rivals, strict=False):
-            self._solve(seen, rival=rival.pose if rival else None)
-            estimates.append(self._estimate())
+            self._solve(seen, rival=rival)
+            poses.append(self.search.pose)
             fits.append(plausibility(self._look_at(seen), seen[0]))
         forwards.evaluations = self.search.evaluations
         self.search, self._stages = forwards, stages
-        return float(np.mean(fits)), estimates[::-1]
+        return float(np.mean(fits)), poses[::-1]
 
     def _begin(self, seen: Seen) -> Search:
         scan, pose, person = seen[0], self._start_pose, self._person
@@ -168,7 +194,7 @@ class _Follower:
         score, rng = DepthScore(*seen, body, self._method.cues), np.random.default_rng(0)
         self.search = Search(body, self._actions, self._fps, rng, score, pose, [pose], self._actions[0])
         if self._start_pose is not None and presence(self.search) < SURE_PRESENCE:
-            raise StartElsewhere(len(self.estimates), pose, scan.centre)
+            raise StartElsewhere(self._frame, pose, scan.centre)
         return self.search
 
     def _look_at(self, seen: Seen, *, sided: bool = True) -> Search:
@@ -221,8 +247,8 @@ class _Follower:
             search.score.shape.total(search.pose[None])[0],
         )
         self._usual += (quality - self._usual) * (0.3 if quality > self._usual else 0.02)
-        if quality < _POOR_SHARE * self._usual and len(self.estimates) >= self._next_retry:
-            self._next_retry = len(self.estimates) + round(_RETRY_S * self._fps)
+        if quality < _POOR_SHARE * self._usual and self._frame >= self._next_retry:
+            self._next_retry = self._frame + round(_RETRY_S * self._fps)
             self._start_afresh(seen)
             if search.value > _CLEARLY_BETTER * value:
                 search.past = [search.pose]
@@ -233,11 +259,6 @@ class _Follower:
     def _run(self, stage: Stage, label: str | None = None) -> None:
         assert self.search
         self.timer.run(stage, self.search, label)
-
-    def _estimate(self) -> Estimate:
-        """A joint that is hidden is held by nothing but the prediction, which shows in its confidence."""
-        assert self.search
-        return estimate_of(self.search, self._fit)
 
 
 @kernel

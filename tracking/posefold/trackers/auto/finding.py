@@ -15,7 +15,8 @@ from posefold.geometry.camera import nearest_point
 from posefold.manifolds.action import Action
 from posefold.perception.hull.score import HullScore
 from posefold.perception.keypoints.triangulation import places_of_people, triangulate
-from posefold.trackers.auto.watch import Watch
+from posefold.trackers.auto.frame_source import Moment
+from posefold.trackers.auto.observer import Observer
 from posefold.trackers.search import Search
 from posefold.trackers.thesis.recovery import SURE_PRESENCE, find_again, presence
 
@@ -28,49 +29,50 @@ _POINTER_STEP_MM, _POINTER_MISS_MM = 600, 280
 class Found(NamedTuple):
     pose: Array
     height_mm: float
-    facing_known: bool = True
+    facing_is_known: bool = True
 
 
-def people_by_keypoints(watch: Watch, up: Array, effort: int) -> Iterator[Found]:
-    """The best seen and most central first. Each leaves its sightings with the watch."""
-    centres = np.array([camera.centre for camera in watch.cameras])
-    middle = nearest_point(centres, np.array([camera.rotation[2] for camera in watch.cameras]))
+def people_by_keypoints(observer: Observer, moment: Moment, up: Array, effort: int) -> Iterator[Found]:
+    """The best seen and most central first. Each leaves its sightings with the observer."""
+    centres = np.array([camera.centre for camera in observer.source.cameras])
+    middle = nearest_point(centres, np.array([camera.rotation[2] for camera in observer.source.cameras]))
     rays: list[list[Array]] = [[] for _ in centres]
     for level in range(effort + 1):
-        rays = [old + new for old, new in zip(rays, watch.rays_to_people(up, level), strict=True)]
+        rays = [old + new for old, new in zip(rays, observer.rays_to_people(moment, up, level), strict=True)]
         for place in places_of_people(centres, rays, middle)[:_MOST_PLACES]:
             rough = person_near(
-                watch, standing_pose(average_lengths(_USUAL_HEIGHT_MM), place, up), 2 * _AGREEING_MISS_MM
+                observer, moment, standing_pose(average_lengths(_USUAL_HEIGHT_MM), place, up), 2 * _AGREEING_MISS_MM
             )
             # The first crops only guessed the person's size and lean.
-            if rough and (found := person_near(watch, rough.pose)):
+            if rough and (found := person_near(observer, moment, rough.pose)):
                 yield found
 
 
-def people_pointed_at(watch: Watch, up: Array, found_anyway: Iterator[Found]) -> Iterator[Found]:
-    """Those on the reviewer's ray. If the usual search misses them, places along the ray are tried."""
-    assert watch.guidance.pointer
-    index, ray = watch.guidance.pointer
-    apex = watch.cameras[index].centre
+def people_pointed_at(
+    observer: Observer, moment: Moment, found_anyway: Iterator[Found], *, up: Array, apex: Array, ray: Array
+) -> Iterator[Found]:
+    """Those on a reviewer's ray. If the usual search misses them, places along the ray are tried."""
 
     def along_the_ray() -> Iterator[Found]:
-        furthest = max(np.linalg.norm(camera.centre - apex) for camera in watch.cameras)
+        furthest = max(np.linalg.norm(camera.centre - apex) for camera in observer.source.cameras)
         for depth in np.arange(1000, 1.2 * furthest, _POINTER_STEP_MM):
             standing = standing_pose(average_lengths(_USUAL_HEIGHT_MM), apex + depth * ray, up)
-            if (rough := person_near(watch, standing, 2 * _AGREEING_MISS_MM)) and (
-                found := person_near(watch, rough.pose)
+            if (rough := person_near(observer, moment, standing, 2 * _AGREEING_MISS_MM)) and (
+                found := person_near(observer, moment, rough.pose)
             ):
                 yield found
 
-    for found in chain(found_anyway, along_the_ray() if watch.sources else ()):
+    for found in chain(found_anyway, along_the_ray() if observer.source.keypoint_sources else ()):
         if np.linalg.norm(np.cross(found.pose - apex, ray), axis=1).min() < _POINTER_MISS_MM:
             yield found
 
 
-def person_near(watch: Watch, pose: Array, most_miss_mm: float = _AGREEING_MISS_MM) -> Found | None:
+def person_near(
+    observer: Observer, moment: Moment, pose: Array, most_miss_mm: float = _AGREEING_MISS_MM
+) -> Found | None:
     """Triangulated from every camera's keypoints round a pose, if they agree on someone of human size."""
-    watch.ask(watch.sources, pose, lead=0)
-    sightings = [sighting for sighting in watch.sightings().values() if sighting]
+    observer.request(moment, observer.source.keypoint_sources, pose)
+    sightings = [sighting for sighting in observer.sightings(moment).values() if sighting]
     if len(sightings) < 2:
         return None
     pose, sightings = triangulate(sightings)
@@ -79,9 +81,9 @@ def person_near(watch: Watch, pose: Array, most_miss_mm: float = _AGREEING_MISS_
     return Found(pose, height) if second_best_miss < most_miss_mm and _is_human(height) else None
 
 
-def people_by_hull(watch: Watch, up: Array, actions: list[Action], fps: float) -> Iterator[Found]:
+def people_by_hull(observer: Observer, moment: Moment, up: Array, actions: list[Action], fps: float) -> Iterator[Found]:
     """Someone upright, in a pose of one of the actions. They may be facing backwards."""
-    hull = watch.hull()
+    hull = observer.source.hull(moment)
     if hull is None:
         return
     middles = hull.edges.mean(axis=1)
@@ -98,7 +100,7 @@ def people_by_hull(watch: Watch, up: Array, actions: list[Action], fps: float) -
         find_again(searches[-1], upright, centre)
     best = max(searches, key=lambda search: search.value)
     if presence(best) > SURE_PRESENCE:
-        yield Found(best.pose, height, facing_known=False)
+        yield Found(best.pose, height, facing_is_known=False)
 
 
 def _is_human(height_mm: float) -> bool:

@@ -1,0 +1,168 @@
+"""Gauss-Newton steps on windows of frames, with or without the constants that they share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.segments import ORIENTATION
+from posefold.data.observations import Cue
+from posefold.fitting.jacobians import SHAPES, Residuals, cauchy, feature_jacobians
+from posefold.fitting.normal_equations import NormalEquations
+from posefold.fitting.shape_prior import ShapePrior
+from posefold.fitting.terms.acceleration import acceleration_residuals, angular_acceleration_residuals
+from posefold.fitting.terms.anatomy import limit_residuals, pose_prior_residuals
+from posefold.fitting.terms.flow import flow_residuals
+from posefold.fitting.terms.keypoints import keypoint_residuals
+from posefold.fitting.terms.planted_feet import planted_residuals
+from posefold.fitting.terms.surface import surface_residuals
+from posefold.fitting.terms.targets import target_residuals
+from posefold.fitting.window import LEAST_NOISE_MM, Constants, Window
+
+_CUE_TERMS: dict[Cue, Callable[[Window, Cue], Residuals]] = {
+    Cue.OUTLINE: surface_residuals,
+    Cue.NETWORK_OUTLINE: surface_residuals,
+    Cue.DEPTH: surface_residuals,
+    Cue.KEYPOINT: keypoint_residuals,
+    Cue.PIN: keypoint_residuals,
+    Cue.FLOW: flow_residuals,
+}
+_LONGEST_TURN_RAD = 0.5
+_SPREAD_PER_MEDIAN, _FEWEST_FOR_NOISE = 1.483, 30
+_HELD, _KNOCKED_SHARE = 1e18, 0.8
+_NO_CONSTANTS = np.empty(0)
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+def _prior_terms(window: Window) -> Iterator[Callable[[Window], Residuals]]:
+    settings = window.settings
+    yield from (limit_residuals, pose_prior_residuals)
+    if len(window.frames) > 2 and np.isfinite(settings.acceleration_mm_s2):
+        yield from (acceleration_residuals, angular_acceleration_residuals)
+    if len(window.frames) > 1 and np.isfinite(settings.planted_mm_s):
+        yield planted_residuals
+    if window.targets is not None:
+        yield target_residuals
+
+
+def cue_residuals(window: Window) -> dict[Cue, Residuals]:
+    """Of the cues that the window has."""
+    return {cue: term(window, cue) for cue, term in _CUE_TERMS.items() if len(window.rays[cue].frames)}
+
+
+def linearise(window: Window, *, with_constants: bool = False) -> tuple[NormalEquations, dict[Cue, Residuals]]:
+    equations = NormalEquations(feature_jacobians(window, with_constants=with_constants))
+    by_cue = cue_residuals(window)
+    for residuals in (*by_cue.values(), *(term(window) for term in _prior_terms(window))):
+        equations.add(residuals)
+    return equations, by_cue
+
+
+def robust_cost(window: Window) -> float:
+    """For telling which of two fits to the same observations is the better."""
+    settings, noise_mm = window.settings, window.constants.noise_mm
+    weights = {Cue.KEYPOINT: settings.keypoint_weight, Cue.PIN: 1, Cue.FLOW: 0, Cue.DEPTH: settings.depth_weight}
+    cost = sum(
+        np.sum((rows.weights * rows.values) ** 2) for rows in (limit_residuals(window), pose_prior_residuals(window))
+    )
+    for cue, rows in cue_residuals(window).items():
+        misses = rows.values / (settings.reach * noise_mm[cue, rows.cameras])
+        cost += (weights.get(cue, settings.outline_weight) * settings.reach) ** 2 * np.log1p(misses**2).sum()
+    return float(cost)
+
+
+def fit_poses(window: Window, reaches: Iterable[float]) -> Window:
+    """One step for each of the `reaches`, which multiply the settings' own: wide ones first, to find the basin."""
+    settings = window.settings
+    for reach in reaches:
+        window = window.using(replace(settings, reach=reach * settings.reach))
+        equations, _ = linearise(window)
+        equations.eliminate_frames()
+        window = window.moved(_stepped(window.poses, equations.pose_steps(_NO_CONSTANTS)))
+    return window.using(settings)
+
+
+def fit_constants(windows: list[Window], prior: ShapePrior, steps: int, each: Map = map) -> list[Window]:
+    """Fits the windows' poses together with the constants that they share, and measures each cue's noise.
+
+    `each` may spread the windows over threads.
+    """
+
+    def reduce(window: Window) -> tuple[NormalEquations, Array, Array, dict[Cue, Residuals]]:
+        equations, by_cue = linearise(window, with_constants=True)
+        return equations, *equations.eliminate_frames(), by_cue
+
+    # Frames share their errors, so a long recording knows the body no better than a short one.
+    share = min(1.0, windows[0].settings.independent_frames / sum(len(window.frames) for window in windows))
+    shape_information, of_shape, of_cameras = np.linalg.inv(prior.covariance), slice(SHAPES), slice(SHAPES, None)
+    for _ in range(steps):
+        constants = windows[0].constants
+        equations, informations, gradients, residuals = zip(*each(reduce, windows), strict=True)
+        information, gradient = share * np.sum(informations, axis=0), share * np.sum(gradients, axis=0)
+        stiffness = _correction_information(windows[0], information[of_cameras, of_cameras], gradient[of_cameras])
+        information[of_shape, of_shape] += shape_information
+        gradient[of_shape] += shape_information @ (constants.shape - prior.mean)
+        information[of_cameras, of_cameras] += np.diag(stiffness.ravel())
+        gradient[of_cameras] += (stiffness * constants.corrections).ravel()
+        step = -np.linalg.solve(information, gradient)
+        constants = Constants(
+            constants.shape + step[of_shape],
+            constants.corrections + step[of_cameras].reshape(-1, 3),
+            _measured_noise(constants.noise_mm, residuals),
+        )
+        windows = [
+            window.moved(_stepped(window.poses, own.pose_steps(step)), constants)
+            for window, own in zip(windows, equations, strict=True)
+        ]
+    return windows
+
+
+def _correction_information(window: Window, information: Array, gradient: Array) -> Array:
+    """The prior's diagonal, given what the observations say of the corrections.
+
+    Turning every camera a little is nearly the same as moving the person, so turns are held tightly, unless one
+    camera alone explains most of the disagreement: that one was knocked. Lags have heavy tails, so that a camera which
+    is out of sync is blamed rather than all the rest.
+    """
+    corrections, settings = window.constants.corrections, window.settings
+    if len(corrections) == 1:
+        return np.full(corrections.shape, _HELD)
+    stiffness = np.full(corrections.shape, settings.camera_turn_rad**-2)
+    stiffness[:, 2] = (cauchy(corrections[:, 2], settings.clock_lag_s) / settings.clock_lag_s) ** 2
+    if len(corrections) == 2:  # there is no majority, and the first keeps the clock
+        stiffness[0, 2] = _HELD
+        return stiffness
+    turns = np.arange(corrections.size).reshape(-1, 3)[:, :2]
+    pull, information = information @ corrections.ravel() - gradient, information + np.diag(stiffness.ravel()) / 100
+
+    def explained(unknowns: Array) -> float:
+        return pull[unknowns] @ np.linalg.solve(information[np.ix_(unknowns, unknowns)], pull[unknowns])
+
+    by_camera = [explained(own) for own in turns]
+    if max(by_camera) > _KNOCKED_SHARE * explained(turns.ravel()):
+        stiffness[np.argmax(by_camera), :2] /= 100
+    return stiffness
+
+
+def _measured_noise(noise_mm: Array, residuals: Iterable[dict[Cue, Residuals]]) -> Array:
+    """From the median residual of each cue in each camera."""
+    noise_mm = noise_mm.copy()
+    for cue in set(Cue) - {Cue.PIN}:
+        found = [by_cue[cue] for by_cue in residuals if cue in by_cue]
+        if not found:
+            continue
+        misses, owners = np.abs(np.concatenate([r.values for r in found])), np.concatenate([r.cameras for r in found])
+        for camera in range(noise_mm.shape[1]):
+            if len(own := misses[owners == camera]) >= _FEWEST_FOR_NOISE:
+                noise_mm[cue, camera] = max(_SPREAD_PER_MEDIAN * np.median(own), LEAST_NOISE_MM[cue])
+    return noise_mm
+
+
+def _stepped(poses: Array, steps: Array) -> Array:
+    """A frame's step is cut short where it is too long for the linearisation, and its pelvis turns by at most π."""
+    poses = poses + steps / np.maximum(np.abs(steps[:, 3:]).max(axis=1, keepdims=True) / _LONGEST_TURN_RAD, 1)
+    radians = np.linalg.norm(poses[:, ORIENTATION], axis=1, keepdims=True)
+    poses[:, ORIENTATION] *= np.where(radians > np.pi, 1 - 2 * np.pi / np.maximum(radians, 1), 1)
+    return poses

@@ -1,0 +1,1 @@
+"""The terms of the fit. Each gives residuals, with their derivatives and weights, for a window of frames."""

@@ -1,0 +1,93 @@
+"""The rough fit of one frame after another, which only has to keep the body in the right basin."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.markers import FIRST_KEYPOINT, MARKERS
+from posefold.body.segments import ORIENTATION
+from posefold.body.skeleton import JOINTS, KEYPOINTS
+from posefold.data.observations import Cue
+from posefold.fitting.inverse_kinematics import poses_through
+from posefold.fitting.settings import FitSettings
+from posefold.fitting.sides import with_sides_mended
+from posefold.fitting.solver import fit_poses, robust_cost
+from posefold.fitting.terms.keypoints import ray_offsets
+from posefold.fitting.window import Constants, Scene, Window
+from posefold.geometry.rotations import nearest_equivalent
+
+# The frames before are held, errors and all, so the ties to them are far looser than in the final fit.
+ROUGH = FitSettings(flow_weight=0.25, acceleration_mm_s2=60_000, angular_acceleration_rad_s2=600, planted_mm_s=np.inf)
+_REACHES, _FRESH_REACHES = (2.5, 1.2), (6, 3, 1.5, 1)
+_BY_KEYPOINTS = replace(ROUGH, outline_weight=0, flow_weight=0, depth_weight=0)
+# A joint's keypoint that is seen this well, and missed by this much, is a sign of a lost limb.
+_SURE_KEYPOINT, _STRAY_MM = 0.7, 100
+_IS_JOINT = np.isin(np.arange(MARKERS), [FIRST_KEYPOINT + KEYPOINTS.index(name) for name in JOINTS[3:]])
+
+
+class FrameFit:
+    """`window` is the latest frame's, fitted, and `is_doubted` is whether its keypoints object to it."""
+
+    def __init__(self, scene: Scene, constants: Constants, momentum: float) -> None:
+        self.scene, self.constants, self._momentum = scene, constants, momentum
+        self.past: list[Array] = []  # the last one or two poses, latest last
+        self.is_doubted = False
+        self.steps = 0
+        self._start: Array | None = None
+
+    def restart(self, pose: Array) -> None:
+        """From a rough pose of the frame that is about to be fitted."""
+        self.past, self._start = [], pose
+
+    def restart_at(self, joints: Array) -> None:
+        self.restart(poses_through(joints[None], self.scene, self.constants)[0])
+
+    def predict(self) -> Array:
+        if not self.past:
+            assert self._start is not None
+            return self._start
+        last, before = self.past[-1], self.past[0].copy()
+        before[ORIENTATION] = nearest_equivalent(before[ORIENTATION], last[ORIENTATION])
+        return last + self._momentum * (last - before)
+
+    def fit(self, frame: int, step: int, observations: Array) -> Array:
+        """The pose in this frame, which is `step` after the last. Its observations may include the flow to it."""
+        observations = observations.copy()
+        observations["lag_s"] = 0
+        constants = replace(self.constants, corrections=self.constants.corrections * (1, 1, 0))  # the clocks' lags
+        ages = np.arange(len(self.past), -1, -1)[::step]
+        poses = np.array([*self.past, self.predict()])[::step]
+        window = Window(frame - step * ages, poses, observations, self.scene, constants, ROUGH, held=ages > 0)
+        window, swapped = with_sides_mended(window)
+        reaches = _REACHES if len(self.past) > 1 else _FRESH_REACHES
+        pose = fit_poses(window, reaches).poses[ages.argmin()]
+        self.steps += len(reaches)
+        alone = Window(np.array([frame]), pose[None], window.observations, self.scene, constants, ROUGH)
+        self.past, self.window = [*self.past[-1:], pose], alone
+        is_pinned = len(alone.rays[Cue.PIN].frames) > 0
+        looks = len(np.unique(alone.rays[Cue.KEYPOINT].cameras))
+        # If most cameras seem to have swapped the sides, it may be the body that has.
+        self.is_doubted = swapped >= 0.5 or _has_strayed(alone)
+        if is_pinned or (self.is_doubted and looks > 1):
+            self._try_afresh(alone.observing(observations) if swapped > 0.5 else alone, is_pinned)
+        return self.past[-1]
+
+    def _try_afresh(self, window: Window, is_pinned: bool) -> None:
+        """Keypoints and pins pick another basin, and all cues then set the place. It is kept if it fits better."""
+        led = fit_poses(window.using(_BY_KEYPOINTS), (20, 10, 4))
+        rival = fit_poses(with_sides_mended(led)[0].using(ROUGH), _FRESH_REACHES[1:])
+        self.steps += 6
+        if is_pinned or robust_cost(rival) < robust_cost(self.window):
+            self.past, self.window, self.is_doubted = [rival.poses[0]], rival, _has_strayed(rival)
+
+
+def _has_strayed(window: Window) -> bool:
+    """Whether some joint is missed by most of the cameras that are sure of it."""
+    rays = window.rays[Cue.KEYPOINT]
+    is_sure = (rays.weights > _SURE_KEYPOINT) & _IS_JOINT[rays.markers]
+    if not is_sure.any():
+        return False
+    is_missed = np.linalg.norm(ray_offsets(window, rays)[1], axis=1) > _STRAY_MM
+    missed, sure = (np.bincount(rays.markers, chosen) for chosen in (is_sure & is_missed, is_sure))
+    return bool(((missed > 0) & (2 * missed >= sure)).any())

@@ -1,0 +1,101 @@
+"""Observing one person in the cameras' pictures: keypoints asked for ahead of time, outlines and flow."""
+
+from collections.abc import Collection
+from concurrent.futures import Future
+from itertools import cycle
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import LEFT_HIP, LEFT_KNEE, PELVIS, RIGHT_HIP, RIGHT_KNEE, THORAX
+from posefold.data.observations import joined
+from posefold.perception.flow import measure_flow
+from posefold.perception.keypoints.sources import NetworkKeypoints, Sighting
+from posefold.trackers.auto.frame_source import FrameSource, Moment
+
+
+class Observer:
+    """Poses here are the 15 joints."""
+
+    def __init__(self, source: FrameSource, fps: float) -> None:
+        self.source, self._fps = source, fps
+        self.network_calls = 0
+        networked = [n for n, each in source.keypoint_sources.items() if isinstance(each, NetworkKeypoints)]
+        self._ready = [camera for camera in source.keypoint_sources if camera not in networked]
+        self._turns, self._most_calls, self._due = cycle(networked), len(networked), 0.0
+        self._asked: dict[int, dict[int, Future[Sighting | None]]] = {}
+
+    def request(self, moment: Moment, cameras: Collection[int], pose: Array, *, lead: int = 0) -> None:
+        """Keypoints of the person who will be about at `pose` in `lead` frames. It replaces an earlier request."""
+        frame = moment.frame + lead * moment.step
+        for camera in cameras if lead < len(moment.shots) else ():
+            if (image := moment.shots[lead][camera].image) is not None:
+                source = self.source.keypoint_sources[camera]
+                self._asked.setdefault(frame, {})[camera] = self.source.pool.submit(source.sight, frame, image, pose)
+                self.network_calls += camera not in self._ready
+
+    def request_in_turn(self, moment: Moment, pose: Array, calls_a_second: float, *, lead: int) -> None:
+        """From the network, of one camera after another; and from all of the ready keypoints, which cost nothing."""
+        calls, self._due = divmod(self._due + calls_a_second / self._fps, 1)
+        in_turn = [next(self._turns) for _ in range(min(int(calls), self._most_calls))]
+        self.request(moment, [*self._ready, *in_turn], pose, lead=lead)
+
+    def sightings(self, moment: Moment) -> dict[int, Sighting | None]:
+        """Of the cameras that were asked about this frame."""
+        return {camera: asked.result() for camera, asked in self._asked.get(moment.frame, {}).items()}
+
+    def forget(self, frame: int | None = None) -> None:
+        """The requests for a frame, or all of them."""
+        self._asked = {} if frame is None else {key: own for key, own in self._asked.items() if key != frame}
+
+    def observe(self, moment: Moment, markers: Array, previous_markers: Array | None) -> Array:
+        """Near the body's expected `markers`. With those of the last frame, there is flow too."""
+        source, parts = self.source, []
+
+        def keep(observations: Array, camera: int, frame: int) -> None:
+            observations = observations.copy()
+            observations["camera"], observations["frame"] = camera, frame
+            observations["lag_s"] = source.lag_s(camera, frame)
+            parts.append(observations)
+
+        def is_fresh(camera: int, frame: int) -> bool:
+            """A slower camera's picture is repeated, and counts for the frame that is nearest to it."""
+            return -0.51 < source.lag_s(camera, frame) * self._fps <= 0.5
+
+        fresh = [n for n, shot in enumerate(moment.shots[0]) if shot.image is not None and is_fresh(n, moment.frame)]
+        if previous_markers is not None and moment.previous:
+            last, both = moment.frame - moment.step, np.array([previous_markers, markers])
+            for camera in fresh:
+                before, now = moment.previous[camera].picture, moment.shots[0][camera].picture
+                if before is not None and now is not None and is_fresh(camera, last):
+                    flow = measure_flow(source.cameras[camera], (before, now), both, backward=moment.step < 0)
+                    keep(flow, camera, min(last, moment.frame))
+        sightings = {camera: sighting for camera, sighting in self.sightings(moment).items() if sighting}
+        for camera, sighting in sightings.items():
+            keep(sighting.keypoints, camera, moment.frame)
+        for camera in fresh if source.uses_outlines else ():
+            mask = sightings[camera].mask if camera in sightings else None
+            keep(source.outline_finders[camera].find(*moment.shots[0][camera], markers, mask), camera, moment.frame)
+        return joined(parts)
+
+    def rays_to_people(self, moment: Moment, up: Array, effort: int) -> list[list[Array]]:
+        """For each camera, towards the hips of everyone that it shows."""
+        found = {
+            camera: self.source.pool.submit(source.find_people, moment.frame, image, up, effort)
+            for camera, source in self.source.keypoint_sources.items()
+            if (image := moment.shots[0][camera].image) is not None
+        }
+        return [found[camera].result() if camera in found else [] for camera in range(len(moment.shots[0]))]
+
+    def clothes(self, moment: Moment, pose: Array) -> Array | None:
+        """The colours of the trunk and the thighs, (2, 3), over the cameras that see them."""
+        parts = [
+            np.linspace(pose[PELVIS], pose[THORAX], 8)[2:],
+            np.linspace(pose[[LEFT_HIP, RIGHT_HIP]], pose[[LEFT_KNEE, RIGHT_KNEE]], 5)[1:4].reshape(-1, 3),
+        ]
+        colours = []
+        for camera, (picture, _) in zip(self.source.cameras, moment.shots[0], strict=True):
+            if picture is not None and camera.sees(pose[PELVIS]):
+                pixels = camera.project(np.array(parts)).clip(0, np.subtract(camera.known_size, 1)).astype(int)
+                colours.append(picture[pixels[..., 1], pixels[..., 0]])
+        return np.median(colours, axis=(0, 2)) if colours else None

@@ -1,0 +1,103 @@
+"""From a rough track to `auto`'s result: the fit of the whole recording, and what it found of the cameras."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import JOINTS
+from posefold.data.jointed import JointedMotion
+from posefold.data.motion import Motion
+from posefold.data.notices import Notice, NoticeCode
+from posefold.data.observations import Cue, ObservationStore
+from posefold.data.record import with_notices
+from posefold.data.track import Track
+from posefold.fitting.confidence import confidence_of
+from posefold.fitting.recording import Recording, fit_recording_constants, fit_recording_poses
+from posefold.fitting.settings import FitSettings
+from posefold.formats.sequence import Sequence
+from posefold.manifolds.action import Action
+from posefold.manifolds.naming import name_actions
+from posefold.rig.check import out_of_sync
+from posefold.rig.verdict import Verdict
+from posefold.trackers.auto.rough_track import RoughTrack
+from posefold.trackers.fitted_body import constants_record, points_of
+from posefold.trackers.methods import Auto
+
+# A smaller shift of a camera's rays, where the person is, may only be the body model's error.
+_KNOCKED_MM, _KNOCKED_TIMES_THE_REST = 16.0, 4.0
+# A smaller lag is allowed for all the same, but the cameras keep their frames.
+_OUT_OF_SYNC_FRAMES = 1.5
+_MEMORY_PER_CHANGE = 8
+
+
+def fit_settings(method: Auto) -> FitSettings:
+    """A filter's length goes as the root of the acceleration that it lets through."""
+    usual = FitSettings()
+    looseness = (Auto().smoothing_s / method.smoothing_s) ** 2 if method.smoothing_s else np.inf
+    return replace(
+        usual,
+        acceleration_mm_s2=usual.acceleration_mm_s2 * looseness,
+        angular_acceleration_rad_s2=usual.angular_acceleration_rad_s2 * looseness,
+        pose_prior_weight=usual.pose_prior_weight * (1 if method.manifolds else 0.1),
+    )
+
+
+def fitted_track(
+    rough: RoughTrack, sequence: Sequence, method: Auto, actions: list[Action], check: Callable[[], None]
+) -> Track:
+    """`check` may raise, to cancel."""
+    settings = fit_settings(method)
+    recording = fit_recording_constants(rough.recording, rough.prior, settings)
+    notices, record = _knocked_cameras(recording), rough.record.copy()
+    lags_s = recording.constants.corrections[:, 2]
+    if (lags_s := lags_s * (np.abs(lags_s) * sequence.fps >= _OUT_OF_SYNC_FRAMES)).any():
+        recording = _resynchronised(recording, lags_s)
+        shifts_s = dict(zip(sequence.offsets_s, lags_s.tolist(), strict=True))
+        offsets_s = {name: round(seconds + shifts_s[name], 4) for name, seconds in sequence.offsets_s.items()}
+        findings = [out_of_sync(name, offsets_s[name], sequence.fps) for name in shifts_s if shifts_s[name]]
+        record |= {"offsets_s": offsets_s, "rig": Verdict(sequence.cameras, offsets_s, findings).record()}
+        notices += [finding.notice for finding in findings]
+    poses, errors_mm = fit_recording_poses(recording, settings, check)
+    points = points_of(poses, recording.constants.shape)
+    motion = Motion(points[:, : len(JOINTS)], sequence.fps, recording.first_frame, points[:, len(JOINTS) :])
+    used = {Cue(cue) for cue in recording.observations.cues}
+    record |= constants_record(recording.constants, [camera.name for camera in sequence.cameras], used)
+    return Track(
+        motion,
+        named_actions(motion, method, actions),
+        confidence_of(errors_mm[:, : len(JOINTS)].mean(axis=1)),
+        with_notices(record, notices),
+        joint_confidence=confidence_of(errors_mm[:, : len(JOINTS)]),
+        landmark_confidence=confidence_of(errors_mm[:, len(JOINTS) :]),
+        jointed=JointedMotion(poses, recording.observations),
+    )
+
+
+def named_actions(motion: Motion, method: Auto, actions: list[Action]) -> list[str]:
+    return name_actions(motion, actions, method.memory / _MEMORY_PER_CHANGE)
+
+
+def _knocked_cameras(recording: Recording) -> list[Notice]:
+    scene, radians = recording.scene, np.linalg.norm(recording.constants.corrections[:, :2], axis=1)
+    shifts_mm = radians * np.linalg.norm(scene.centres - np.nanmedian(recording.poses[:, :3], axis=0), axis=1)
+    worst = shifts_mm.argmax()
+    if len(radians) < 3 or shifts_mm[worst] < max(_KNOCKED_MM, _KNOCKED_TIMES_THE_REST * np.sort(shifts_mm)[-2]):
+        return []
+    name, degrees = scene.cameras[worst].name, np.degrees(radians[worst])
+    text = f"Camera {name} seems to point {degrees:.1f}° off its calibration. That was corrected; calibrate again."
+    return [Notice(NoticeCode.KNOCKED_CAMERA, text)]
+
+
+def _resynchronised(recording: Recording, lags_s: Array) -> Recording:
+    """With these lags moved from the cameras into their observations, which then agree with the new offsets."""
+    moved, fps, corrections = ObservationStore(), recording.scene.fps, recording.constants.corrections.copy()
+    for frame in range(recording.first_frame, recording.first_frame + len(recording.poses)):
+        observations = recording.observations.of([frame])
+        late_s = observations["lag_s"] + lags_s[observations["camera"]]
+        observations["frame"] += np.rint(late_s * fps).astype(np.int32)
+        observations["lag_s"] = late_s - np.rint(late_s * fps) / fps
+        moved.add(observations)
+    corrections[:, 2] -= lags_s
+    return replace(recording, observations=moved, constants=replace(recording.constants, corrections=corrections))
