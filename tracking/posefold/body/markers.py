@@ -41,11 +41,11 @@ _SURFACE = {
 # Where networks put their keypoints, from the joints' centres. It differs with the person, and with their clothes.
 _KEYPOINT_OFFSETS = {
     "kp_nose_x": (87, 10), "kp_nose_z": (-23, 10), "kp_ear_x": (12, 8), "kp_ear_y": (53, 8), "kp_ear_z": (-8, 8),
-    "kp_shoulder_x": (-4, 6), "kp_shoulder_y": (-8, 8), "kp_shoulder_z": (26, 8),
+    "kp_shoulder_x": (-4, 6), "kp_shoulder_y": (-8, 8), "kp_shoulder_z": (23, 8),
     "kp_elbow_z": (10, 6), "kp_wrist_z": (1, 6), "kp_hand_z": (-74, 12),
-    "kp_hip_x": (14, 10), "kp_hip_y": (-6, 8), "kp_hip_z": (-8, 10),
-    "kp_knee_x": (-5, 5), "kp_knee_z": (-4, 8), "kp_ankle_x": (4, 5), "kp_ankle_z": (14, 8),
-    "kp_heel_x": (-30, 8), "kp_heel_z": (42, 8), "kp_toe_x": (-2, 12), "kp_toe_z": (36, 8),
+    "kp_hip_x": (5, 10), "kp_hip_y": (-6, 8), "kp_hip_z": (-2, 10),
+    "kp_knee_x": (3, 5), "kp_knee_z": (-4, 8), "kp_ankle_x": (4, 5), "kp_ankle_z": (10, 8),
+    "kp_heel_x": (-30, 8), "kp_heel_z": (45, 6), "kp_toe_x": (-2, 12), "kp_toe_z": (20, 6),
 }  # fmt: skip
 SHAPE_NAMES = (*_BONES, *_SURFACE, *_KEYPOINT_OFFSETS)
 BONE_LENGTHS = slice(0, len(_BONES))
@@ -126,8 +126,8 @@ _SPHERES = {
     "calf": ("shank", _s.calf_x, 0, -0.28 * _s.shank, _s.calf_r),
     "ankle": ("shank", _s.ankle_x, 0, -0.92 * _s.shank, _s.ankle_r),
     "heel": ("foot", _s.heel_x, 0, _s.heel_r - _s.sole, _s.heel_r),
-    "instep": ("foot", 0.2 * _s.toe_x, 0, 1.1 * _s.heel_r - 0.85 * _s.sole, 1.1 * _s.heel_r),
-    "toe": ("foot", _s.toe_x, 0, _s.toe_r - _s.sole, _s.toe_r),
+    "instep": ("foot", 0.2 * _s.toe_x, 0, 1.1 * _s.heel_r - 0.9 * _s.sole, 1.1 * _s.heel_r),
+    "toe": ("foot", _s.toe_x, 0, 0.55 * _s.toe_r - _s.sole, _s.toe_r),  # a forefoot is wider than it is thick
 }
 _CENTRAL_SPHERES = ("collar", "chin", "crown")
 # The spheres at each capsule's ends, and the segment whose skin it is.

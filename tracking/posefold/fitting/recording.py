@@ -22,7 +22,7 @@ from posefold.fitting.window import Constants, Scene, Window
 from posefold.geometry.rotations import nearest_equivalent
 
 _EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 50, 6, 6
-_WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (1.5, 1, 1, 1)
+_WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (4, 2, 1, 1, 1)
 _LONGEST_LAG_FRAMES = 8  # observations are read this far beyond a window, for cameras whose clocks are off
 _MOST_THREADS = 4  # each holds a window's Jacobians
 
@@ -39,6 +39,7 @@ class Recording:
     first_frame: int
     poses: Array
     constants: Constants
+    expected_limbs: Array | None = None
     edit: Callable[[Array, Array], Array] | None = None
 
     @property
@@ -51,7 +52,10 @@ class Recording:
         nearby = np.unique(frames[:, None] + np.arange(-_LONGEST_LAG_FRAMES, _LONGEST_LAG_FRAMES + 1))
         observations = self.observations.of(nearby.tolist())
         observations = self.edit(frames, observations) if self.edit else observations
-        window = Window(frames, self.poses[indices], observations, self.scene, self.constants, settings)
+        limbs = None if self.expected_limbs is None else self.expected_limbs[indices]
+        window = Window(
+            frames, self.poses[indices], observations, self.scene, self.constants, settings, expected_limbs=limbs
+        )
         return with_sides_mended(window)[0]
 
 

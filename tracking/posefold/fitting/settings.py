@@ -11,7 +11,7 @@ class FitSettings:
     term off.
     """
 
-    outline_weight: float = 0.65
+    outline_weight: float = 0.8
     keypoint_weight: float = 1.2
     flow_weight: float = 0.5
     depth_weight: float = 0.5
@@ -20,7 +20,7 @@ class FitSettings:
     angular_acceleration_rad_s2: float = 80  # of each joint angle, for the twists that move no joint
     planted_mm_s: float = 40  # the speed of a heel or a toe that is on the ground
     pose_prior_weight: float = 0.5
-    manifold_weight: float = 0.5
+    manifold_weight: float = 0.8
     limit_rad: float = 0.03  # how far a joint passes its limit
     camera_turn_rad: float = 0.0004  # of a well calibrated camera; a knocked one is let through
     clock_lag_s: float = 0.004  # likewise, of a camera that shares a trigger with the rest

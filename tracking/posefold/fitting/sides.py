@@ -16,9 +16,10 @@ _IS_OF_LEG[FIRST_KEYPOINT:FIRST_SPHERE] = [name.endswith(("hip", "knee", "ankle"
 _CLEARLY_BETTER = 0.6
 
 
-def with_sides_mended(window: Window) -> tuple[Window, float]:
+def with_sides_mended(window: Window, *, legs_only: bool = False) -> tuple[Window, float]:
     """In each picture the legs, and the rest, are exchanged if they then fit the poses clearly better.
 
+    With `legs_only`, the rest stays: a trunk that has begun to turn round in its outline must not be agreed with.
     Also returns the share of the pictures in which any were.
     """
     is_keypoint = window.observations["cue"] == Cue.KEYPOINT
@@ -35,6 +36,7 @@ def with_sides_mended(window: Window) -> tuple[Window, float]:
         return np.bincount(groups, np.linalg.norm(ray_offsets(window, rays._replace(markers=markers))[1], axis=1))
 
     is_swapped = (misses(_OTHER_SIDE[rays.markers]) < _CLEARLY_BETTER * misses(rays.markers))[groups]
+    is_swapped &= _IS_OF_LEG[rays.markers] >= legs_only
     if not is_swapped.any():
         return window, 0.0
     keypoints["marker"][rays.values[is_swapped].astype(int)] = _OTHER_SIDE[rays.markers[is_swapped]]

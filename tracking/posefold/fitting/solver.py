@@ -16,6 +16,7 @@ from posefold.fitting.terms.acceleration import acceleration_residuals, angular_
 from posefold.fitting.terms.anatomy import limit_residuals, pose_prior_residuals
 from posefold.fitting.terms.flow import flow_residuals
 from posefold.fitting.terms.keypoints import keypoint_residuals
+from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
@@ -45,6 +46,8 @@ def _prior_terms(window: Window) -> Iterator[Callable[[Window], Residuals]]:
         yield planted_residuals
     if window.targets is not None:
         yield target_residuals
+    if window.expected_limbs is not None:
+        yield manifold_residuals
 
 
 def cue_residuals(window: Window) -> dict[Cue, Residuals]:

@@ -82,7 +82,7 @@ class Window:
     """Some `frames` in rising order, with their poses and observations. Only neighbouring frames are coupled.
 
     Frames that are `held` do not move. `targets` (frames, points, 3) are places for the first of the body's POINTS,
-    and `directions` (frames, bones, 3) are where an action expects the bones to point; NaN marks none.
+    and `expected_limbs` are from the manifolds; NaN marks none.
     """
 
     frames: Array
@@ -93,7 +93,7 @@ class Window:
     settings: FitSettings = field(default_factory=FitSettings)
     held: Array | None = None
     targets: Array | None = None
-    directions: Array | None = None
+    expected_limbs: Array | None = None
 
     def moved(self, poses: Array, constants: Constants | None = None) -> Self:
         moved = replace(self, poses=poses, constants=constants or self.constants)

@@ -56,7 +56,7 @@ def measure_flow(camera: Camera, pictures: tuple[Array, Array], markers: Array, 
     returns, back, _ = cv2.calcOpticalFlowPyrLK(second, first, ends, starts.copy(), maxLevel=0, **options)
     textures, directions = np.linalg.eigh(_structure_tensors(first, starts, side // 2))
     directions = directions.swapaxes(1, 2)
-    weights = textures / (textures + _PLAIN_TEXTURE) * (found & back)
+    weights = textures / (textures + _PLAIN_TEXTURE) * found * back
     weights *= np.abs(np.matvec(directions, returns - starts)) < _ROUND_TRIP_PX
     points, which = np.nonzero(weights > _LEAST_WEIGHT)
     if not len(points):

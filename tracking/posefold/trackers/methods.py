@@ -209,7 +209,7 @@ class Auto(BodyMethod):
     )
     keypoint_rate: float = Field(12, ge=0, le=2000, description="Network calls a second while the fit is sure.")
     memory: int = Field(15, ge=1, le=1000, description="ξ: the more frames, the more it takes to change the action.")
-    manifolds: bool = Field(True, description="Let learned motion guide the limbs.")
+    manifolds: bool = Field(True, description="Let the action guide the limbs.")
 
     @field_validator("cues")
     @classmethod

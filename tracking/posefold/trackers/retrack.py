@@ -199,10 +199,11 @@ class _Repair:
         if tracker is None and not (self._is_observed or self._sequence.is_depth):
             tracker = self._video_tracker()
         if tracker and starts:
-            tracker.resume([], constants, heeds_alarms=False)
+            tracker.resume([], constants)
         person: Any = tracker or ReplayTracker(
             FrameFit(self.recording.scene, constants, Auto().momentum), self._stored, step
         )
+        person.fit.heeds_keypoints = not starts  # a reviewer outranks them
         loop, agreeing = TrackingLoop(person, State.FOLLOWING if starts else State.SEARCHING), 0
         enough = max(1, round(_REJOINED_S * self._sequence.fps))
 

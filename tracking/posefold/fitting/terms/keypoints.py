@@ -30,7 +30,7 @@ def keypoint_residuals(window: Window, cue: Cue) -> Residuals:
     rays, settings = window.rays[cue], window.settings
     points, offsets = ray_offsets(window, rays)
     noise = window.constants.noise_mm[cue, rays.cameras]
-    weights = np.sqrt(rays.weights) / noise
+    weights = rays.weights / noise
     if cue is not Cue.PIN:
         weights *= settings.keypoint_weight * fading(np.linalg.norm(offsets, axis=1), 1.4 * settings.reach * noise)
         for marker, flexion in _HIP_FLEXIONS.items():

@@ -18,22 +18,35 @@ from posefold.fitting.window import Constants, Scene, Window
 from posefold.geometry.rotations import nearest_equivalent
 
 # The frames before are held, errors and all, so the ties to them are far looser than in the final fit.
-ROUGH = FitSettings(flow_weight=0.25, acceleration_mm_s2=60_000, angular_acceleration_rad_s2=600, planted_mm_s=np.inf)
+ROUGH = FitSettings(
+    keypoint_weight=1.0,
+    pose_prior_weight=1.5,
+    flow_weight=0.25,
+    acceleration_mm_s2=60_000,
+    angular_acceleration_rad_s2=600,
+    planted_mm_s=np.inf,
+)
 _REACHES, _FRESH_REACHES = (2.5, 1.2), (6, 3, 1.5, 1)
 _BY_KEYPOINTS = replace(ROUGH, outline_weight=0, flow_weight=0, depth_weight=0)
 # A joint's keypoint that is seen this well, and missed by this much, is a sign of a lost limb.
 _SURE_KEYPOINT, _STRAY_MM = 0.7, 100
+_SIDES_MEMORY, _MOSTLY, _CLEARLY = 0.85, 0.6, 0.95
 _IS_JOINT = np.isin(np.arange(MARKERS), [FIRST_KEYPOINT + KEYPOINTS.index(name) for name in JOINTS[3:]])
 
 
 class FrameFit:
-    """`window` is the latest frame's, fitted, and `is_doubted` is whether its keypoints object to it."""
+    """`window` is the latest frame's, fitted, and `is_doubted` is whether its keypoints object to it.
+
+    Unless it `heeds_keypoints`, they never make it jump. `restarts` are the frames in which it began anew.
+    """
 
     def __init__(self, scene: Scene, constants: Constants, momentum: float) -> None:
         self.scene, self.constants, self._momentum = scene, constants, momentum
         self.past: list[Array] = []  # the last one or two poses, latest last
-        self.is_doubted = False
+        self.is_doubted, self.heeds_keypoints = False, True
+        self._swapped_share = 0.0
         self.steps = 0
+        self.restarts: list[int] = []
         self._start: Array | None = None
 
     def restart(self, pose: Array) -> None:
@@ -59,7 +72,7 @@ class FrameFit:
         ages = np.arange(len(self.past), -1, -1)[::step]
         poses = np.array([*self.past, self.predict()])[::step]
         window = Window(frame - step * ages, poses, observations, self.scene, constants, ROUGH, held=ages > 0)
-        window, swapped = with_sides_mended(window)
+        window, swapped = with_sides_mended(window, legs_only=True)
         reaches = _REACHES if len(self.past) > 1 else _FRESH_REACHES
         pose = fit_poses(window, reaches).poses[ages.argmin()]
         self.steps += len(reaches)
@@ -67,19 +80,24 @@ class FrameFit:
         self.past, self.window = [*self.past[-1:], pose], alone
         is_pinned = len(alone.rays[Cue.PIN].frames) > 0
         looks = len(np.unique(alone.rays[Cue.KEYPOINT].cameras))
-        # If most cameras seem to have swapped the sides, it may be the body that has.
-        self.is_doubted = swapped >= 0.5 or _has_strayed(alone)
-        if is_pinned or (self.is_doubted and looks > 1):
-            self._try_afresh(alone.observing(observations) if swapped > 0.5 else alone, is_pinned)
+        # A network confuses the sides now and then. If it seems to do so in most looks, it is the body that has.
+        self._swapped_share += (swapped - self._swapped_share) * (1 - _SIDES_MEMORY**looks)
+        is_swapped = self._swapped_share > _MOSTLY
+        self.is_doubted = is_swapped or _has_strayed(alone)
+        if is_pinned or (self.is_doubted and looks > 1 and self.heeds_keypoints):
+            is_swapped = is_swapped and swapped > _MOSTLY
+            self._try_afresh(alone.observing(observations) if is_swapped else alone, is_pinned, is_swapped)
+        self.restarts += [frame] * (len(self.past) == 1)
         return self.past[-1]
 
-    def _try_afresh(self, window: Window, is_pinned: bool) -> None:
+    def _try_afresh(self, window: Window, is_pinned: bool, is_swapped: bool) -> None:
         """Keypoints and pins pick another basin, and all cues then set the place. It is kept if it fits better."""
         led = fit_poses(window.using(_BY_KEYPOINTS), (20, 10, 4))
-        rival = fit_poses(with_sides_mended(led)[0].using(ROUGH), _FRESH_REACHES[1:])
+        rival = fit_poses(with_sides_mended(led, legs_only=True)[0].using(ROUGH), _FRESH_REACHES[1:])
         self.steps += 6
-        if is_pinned or robust_cost(rival) < robust_cost(self.window):
+        if is_pinned or robust_cost(rival) < robust_cost(self.window) * (1 / _CLEARLY if is_swapped else _CLEARLY):
             self.past, self.window, self.is_doubted = [rival.poses[0]], rival, _has_strayed(rival)
+            self._swapped_share *= not is_swapped
 
 
 def _has_strayed(window: Window) -> bool:

@@ -18,7 +18,7 @@ from posefold.fitting.recording import Recording, fit_recording_constants, fit_r
 from posefold.fitting.settings import FitSettings
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
-from posefold.manifolds.naming import name_actions
+from posefold.manifolds.naming import expected_limbs, name_actions
 from posefold.rig.check import out_of_sync
 from posefold.rig.verdict import Verdict
 from posefold.trackers.auto.rough_track import RoughTrack
@@ -40,7 +40,6 @@ def fit_settings(method: Auto) -> FitSettings:
         usual,
         acceleration_mm_s2=usual.acceleration_mm_s2 * looseness,
         angular_acceleration_rad_s2=usual.angular_acceleration_rad_s2 * looseness,
-        pose_prior_weight=usual.pose_prior_weight * (1 if method.manifolds else 0.1),
     )
 
 
@@ -59,6 +58,11 @@ def fitted_track(
         findings = [out_of_sync(name, offsets_s[name], sequence.fps) for name in shifts_s if shifts_s[name]]
         record |= {"offsets_s": offsets_s, "rig": Verdict(sequence.cameras, offsets_s, findings).record()}
         notices += [finding.notice for finding in findings]
+    if method.manifolds:
+        joints = np.ascontiguousarray(points_of(recording.poses, recording.constants.shape)[:, : len(JOINTS)])
+        so_far = Motion(joints, sequence.fps)
+        limbs = expected_limbs(so_far, named_actions(so_far, method, actions), actions)
+        recording = replace(recording, expected_limbs=limbs)
     poses, errors_mm = fit_recording_poses(recording, settings, check)
     points = points_of(poses, recording.constants.shape)
     motion = Motion(points[:, : len(JOINTS)], sequence.fps, recording.first_frame, points[:, len(JOINTS) :])

@@ -19,6 +19,7 @@ from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
 from posefold.rig.orientation import up_direction
 from posefold.trackers.auto.frame_source import FrameSource
+from posefold.trackers.auto.jumps import with_jumps_settled
 from posefold.trackers.auto.video_tracker import VideoTracker
 from posefold.trackers.loop import Report, State, TrackingLoop
 from posefold.trackers.methods import Auto
@@ -73,9 +74,8 @@ def track_in_video(
         "network_calls_per_frame": round(tracker.observer.network_calls / max(len(poses), 1), 3),
         "disagreement_mm": disagreement_mm and round(disagreement_mm),
     }
-    return RoughTrack(
-        Recording(scene, tracker.observations, frames.start, poses, tracker.fit.constants), tracker.prior, record
-    )
+    recording = Recording(scene, tracker.observations, frames.start, poses, tracker.fit.constants)
+    return RoughTrack(with_jumps_settled(recording, tracker.fit.restarts, method.momentum), tracker.prior, record)
 
 
 def _is_lost(loop: TrackingLoop, forward: Callable[[], bool]) -> bool:

@@ -30,7 +30,7 @@ from posefold.trackers.outcome import StartElsewhere
 _SIZING_S, _LOST_AFTER_S = 0.5, 0.25
 _LOOK_EVERY_S, _LOOKS_BETWEEN_HARD_LOOKS = 0.08, 12
 # From the first support to the second, keypoints are asked for less and less often.
-_SUPPORT_RANGE, _MOST_CALLS_A_SECOND = (1.0, 2.2), 40
+_SUPPORT_RANGE, _MOST_CALLS_A_SECOND = (1.4, 2.6), 40
 _CALLS_IN_ALARM, _ALARM_REST_S, _ALARMS_TO_RESTART = 4, 0.15, 2
 _SILENT_CALLS_TO_ALARM, _SILENT_CALLS_TO_SEARCH = 2, 6
 _CHECK_CLOTHES_EVERY, _OTHER_CLOTHES, _OTHER_HEIGHT_SHARE = 30, 40, 0.2
@@ -59,7 +59,6 @@ class VideoTracker:
         self.sizing_frames, self.tolerance = self._frames(_SIZING_S), source.lead + 1
         self.patience = self._frames(_LOST_AFTER_S) + source.lead
         self._clothes: Array | None = None
-        self._heeds_alarms = True
         self._facing_is_known, self._first_frame = True, 0
         self._absent_frames = self._alarms = self._frames_since_alarm = 0
 
@@ -81,10 +80,9 @@ class VideoTracker:
         self._facing_is_known = found.facing_is_known
         return self._begin(moment, found.pose, state)
 
-    def resume(self, poses: list[Array], constants: Constants, *, heeds_alarms: bool = True) -> None:
-        """To follow on from these one or two poses of the frames before, latest last. A reviewer outranks any alarm."""
+    def resume(self, poses: list[Array], constants: Constants) -> None:
+        """To follow on from these one or two poses of the frames before, latest last."""
         self.fit.past, self.fit.constants = poses, constants
-        self._heeds_alarms = heeds_alarms
         self.observer.forget()
         self.monitor.reset()
         self._frames_since_alarm = -1
@@ -149,7 +147,7 @@ class VideoTracker:
         monitor, found = self.monitor, None
         if monitor.silent_calls >= _SILENT_CALLS_TO_SEARCH or monitor.unseen_frames == 2 * self._source.lead:
             monitor.silent_calls, found = 0, self._search(moment, effort=0)
-        elif self._alarms >= _ALARMS_TO_RESTART and self._heeds_alarms:
+        elif self._alarms >= _ALARMS_TO_RESTART and self.fit.heeds_keypoints:
             self._alarms, found = 0, person_near(self.observer, moment, self._joints(self.fit.predict()))
         if found and monitor.unseen_frames > self.tolerance:
             monitor.unseen_frames = self.patience + 1

@@ -12,6 +12,7 @@ import numpy as np
 
 from posefold.arrays import Array, kernel
 from posefold.body.kinematics import with_lengths
+from posefold.body.markers import BONE_LENGTHS
 from posefold.body.person import HEIGHT_RANGE_MM, Person
 from posefold.body.proportions import average_lengths, height_of, standing_pose
 from posefold.body.shape import Body
@@ -20,7 +21,9 @@ from posefold.data.observations import ObservationStore
 from posefold.data.record import RunRecord
 from posefold.fitting.inverse_kinematics import poses_through
 from posefold.fitting.recording import Recording
-from posefold.fitting.shape_prior import shape_prior
+from posefold.fitting.settings import FitSettings
+from posefold.fitting.shape_prior import ShapePrior, shape_prior
+from posefold.fitting.solver import fit_constants
 from posefold.fitting.window import Constants
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
@@ -83,7 +86,20 @@ def track_in_depth(
         "network_calls_per_frame": round(tracker.timer.network_calls / max(len(joints), 1), 3),
     }
     poses = poses_through(joints, scene, constants)
-    return RoughTrack(Recording(scene, observations, frames.start, poses, constants), prior, record)
+    recording = Recording(scene, observations, frames.start, poses, constants)
+    if start_pose is not None and search:
+        prior = _laid_round(start_pose, recording, prior)
+        recording = replace(recording, constants=replace(constants, shape=prior.mean))
+    return RoughTrack(recording, prior, record)
+
+
+def _laid_round(start_pose: Array, recording: Recording, prior: ShapePrior) -> ShapePrior:
+    """The surface is fitted round the start pose and then kept, so that the joints stay where its system has them."""
+    window = recording.window(np.flatnonzero(recording.is_seen)[:1], FitSettings())
+    loose = prior.covariance.copy()
+    loose[BONE_LENGTHS.stop :, BONE_LENGTHS.stop :] *= 5**2
+    (window,) = fit_constants([replace(window, targets=start_pose[None])], ShapePrior(prior.mean, loose), 5)
+    return ShapePrior(window.constants.shape, prior.covariance / 10**2)
 
 
 def _seen(view: View, frames: range, up: Array, every: int | None, timer: StageTimer) -> Generator[Seen | None]:
