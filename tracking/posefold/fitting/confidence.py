@@ -5,8 +5,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.skeleton import SHOWN_POINTS
 from posefold.fitting.jacobians import XYZ
-from posefold.fitting.solver import linearise
-from posefold.fitting.window import Window
+from posefold.fitting.normal_equations import NormalEquations
 
 _FEATURES = (4 * np.arange(len(SHOWN_POINTS))[:, None] + XYZ).ravel()
 # The fit's covariance takes observations as independent, and knows nothing of where a joint lies under the skin.
@@ -14,11 +13,9 @@ _LEAST_ERROR_MM, _PER_DEVIATION = 10.0, 3.0
 _HALF_CONFIDENCE_MM = 50.0
 
 
-def expected_errors(window: Window) -> Array:
-    """(frames, SHOWN_POINTS), in millimetres, from the covariance of the fitted poses."""
-    equations, _ = linearise(window)
-    equations.eliminate_frames()
-    variances = equations.variances(_FEATURES).reshape(len(window.frames), -1, 3).sum(axis=2)
+def expected_errors(equations: NormalEquations) -> Array:
+    """(frames, SHOWN_POINTS), in millimetres, from the factorised equations of the fitted poses."""
+    variances = equations.variances(_FEATURES).reshape(-1, len(SHOWN_POINTS), 3).sum(axis=2)
     return np.sqrt(_LEAST_ERROR_MM**2 + _PER_DEVIATION**2 * variances.clip(0))
 
 

@@ -17,12 +17,12 @@ from posefold.fitting.confidence import expected_errors
 from posefold.fitting.settings import FitSettings
 from posefold.fitting.shape_prior import ShapePrior
 from posefold.fitting.sides import with_sides_mended
-from posefold.fitting.solver import fit_constants, fit_poses
+from posefold.fitting.solver import fit_constants, fit_poses, step_poses
 from posefold.fitting.window import Constants, Scene, Window
 from posefold.geometry.rotations import nearest_equivalent
 
-_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 50, 6, 6
-_WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (4, 2, 1, 1, 1)
+_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 25, 6, 6
+_WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (4, 2, 1)
 _LONGEST_LAG_FRAMES = 8  # observations are read this far beyond a window, for cameras whose clocks are off
 _MOST_THREADS = 4  # each holds a window's Jacobians
 
@@ -93,8 +93,8 @@ def fit_recording_poses(
             )
 
     def fit(indices: Array) -> tuple[Array, Array]:
-        window = fit_poses(recording.window(indices, settings), _POSE_REACHES)
-        return window.poses, expected_errors(window)
+        window, equations = step_poses(fit_poses(recording.window(indices, settings), _POSE_REACHES))
+        return window.poses, expected_errors(equations)
 
     poses = np.full((len(recording.poses), DOFS), np.nan)
     errors = np.full((len(poses), len(SHOWN_POINTS)), np.nan)

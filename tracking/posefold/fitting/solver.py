@@ -78,13 +78,18 @@ def robust_cost(window: Window) -> float:
 
 def fit_poses(window: Window, reaches: Iterable[float]) -> Window:
     """One step for each of the `reaches`, which multiply the settings' own: wide ones first, to find the basin."""
-    settings = window.settings
     for reach in reaches:
-        window = window.using(replace(settings, reach=reach * settings.reach))
-        equations, _ = linearise(window)
-        equations.eliminate_frames()
-        window = window.moved(_stepped(window.poses, equations.pose_steps(_NO_CONSTANTS)))
-    return window.using(settings)
+        window, _ = step_poses(window, reach)
+    return window
+
+
+def step_poses(window: Window, reach: float = 1.0) -> tuple[Window, NormalEquations]:
+    """Also returns the factorised equations that gave the step."""
+    settings = window.settings
+    window = window.using(replace(settings, reach=reach * settings.reach))
+    equations, _ = linearise(window)
+    equations.eliminate_frames()
+    return window.moved(_stepped(window.poses, equations.pose_steps(_NO_CONSTANTS))).using(settings), equations
 
 
 def fit_constants(windows: list[Window], prior: ShapePrior, steps: int, each: Map = map) -> list[Window]:

@@ -5,7 +5,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from posefold.arrays import Array
+from posefold.arrays import Array, Size
 from posefold.body.markers import FIRST_KEYPOINT
 from posefold.body.proportions import height_of
 from posefold.body.skeleton import (
@@ -26,7 +26,7 @@ from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.perception.keypoints.crops import Mask, Square, closer_squares
 from posefold.perception.keypoints.networks import NETWORKS
-from posefold.perception.pictures import working_camera
+from posefold.perception.pictures import working_size
 
 ARMS, LEGS = slice(LEFT_SHOULDER, LEFT_HIP), slice(LEFT_HIP, None)
 _FURTHEST_READY_PERSON_MM = 500
@@ -149,8 +149,8 @@ class ReadyKeypoints:
         return nearest if nearest and nearest.mean_miss(pose) < _FURTHEST_READY_PERSON_MM else None
 
 
-def keypoint_source(view: View) -> KeypointSource | None:
-    """The network's takes pictures at the view's working size."""
+def keypoint_source(view: View, size: Size | None = None) -> KeypointSource | None:
+    """The network's takes pictures of this size, or else of the view's working size."""
     if view.keypoints:
         return ReadyKeypoints(view.camera, view.keypoints)
-    return NetworkKeypoints(working_camera(view)) if view.video else None
+    return NetworkKeypoints(view.camera.resized(size or working_size(view))) if view.video else None

@@ -12,13 +12,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from posefold.arrays import Array
+from posefold.arrays import Array, Size
 from posefold.formats.sequence import Sequence
 from posefold.formats.view import View
 from posefold.perception.hull.cones import ConeMaker, Hull
 from posefold.perception.hull.stream import hull_from
 from posefold.perception.keypoints.sources import keypoint_source
-from posefold.perception.pictures import background_of, working_camera, working_size
+from posefold.perception.pictures import background_of, sizes_for_the_person
 from posefold.perception.prefetch import side_by_side
 from posefold.perception.segmentation.background import Background
 from posefold.perception.segmentation.outline import OutlineFinder
@@ -27,10 +27,9 @@ from posefold.perception.segmentation.silhouette import BackgroundSubtractor, si
 # Keypoints are asked for this far ahead, so that the network runs beside the fit. A fixed lead, unlike taking
 # results whenever they are ready, gives the same output on every run.
 _LEAD_S = 0.1
-_PICTURES_AHEAD = 112
-_BACKWARD_PIXELS = 80_000_000
+_PIXELS_AHEAD, _BACKWARD_PIXELS = 30_000_000, 60_000_000
 # Between outline points, with up to four cameras; more cameras share the same number.
-_OUTLINE_SPACING_MM = 55.0
+_OUTLINE_SPACING_MM = 65.0
 
 
 class Shot(NamedTuple):
@@ -58,11 +57,14 @@ class FrameSource:
 
     def __init__(self, sequence: Sequence, cues: Collection[str]) -> None:
         self._sequence, self._views = sequence, sequence.views
-        self.cameras = [working_camera(view) for view in self._views]
+        self._sizes = dict(zip(self._views, sizes_for_the_person(sequence.cameras), strict=True))
+        self.cameras = [view.camera.resized(size) for view, size in self._sizes.items()]
         self.lead = min(max(round(_LEAD_S * sequence.fps), 2), 8)
         self.outline_spacing_mm = _OUTLINE_SPACING_MM * max(1, len(self.cameras) / 4)
         self.uses_outlines = "silhouette" in cues
-        sources = {n: keypoint_source(view) for n, view in enumerate(self._views) if "keypoints" in cues}
+        sources = {
+            n: keypoint_source(view, self._sizes[view]) for n, view in enumerate(self._views) if "keypoints" in cues
+        }
         self.keypoint_sources = {camera: source for camera, source in sources.items() if source}
         if len(self.keypoint_sources) < 2:
             self.keypoint_sources = {}
@@ -77,10 +79,13 @@ class FrameSource:
 
     def moments(self, frames: range) -> Generator[Moment]:
         """The range may run backward."""
-        views = self._views
-        depth = _PICTURES_AHEAD // len(views) if frames.step > 0 else 2
-        read = partial(_shots, frames=frames, cameras=len(views))
-        with closing(side_by_side(views, read, count=len(frames), depth=depth)) as reader:
+        pixels = sum(map(prod, self._sizes.values()))
+        depth, at_once = max(2, _PIXELS_AHEAD // pixels) if frames.step > 0 else 2, max(8, _BACKWARD_PIXELS // pixels)
+
+        def read(view: View) -> Iterator[Shot]:
+            return _shots(view, self._sizes[view], frames, at_once)
+
+        with closing(side_by_side(self._views, read, count=len(frames), depth=depth)) as reader:
             shots, previous = deque(islice(reader, self.lead + 1)), None
             for frame in frames:
                 if not shots:
@@ -116,7 +121,7 @@ class FrameSource:
     def _background(self, view: View) -> Background | None:
         """With keypoints to say where the person is, one can be learned on the way, also where they hardly move."""
         needed = self.uses_outlines and not view.masks and (view.background or not self.keypoint_sources)
-        return background_of(view) if needed else None
+        return background_of(view, self._sizes[view]) if needed else None
 
     @cached_property
     def _own_times(self) -> list[Array]:
@@ -132,18 +137,16 @@ class FrameSource:
         return [ConeMaker(camera, len(self.cameras)) for camera in self.cameras]
 
 
-def _shots(view: View, frames: range, cameras: int) -> Iterator[Shot]:
+def _shots(view: View, size: Size, frames: range, at_once: int) -> Iterator[Shot]:
     """Video decodes only forward, so going backward takes it a stretch at a time."""
     if frames.step > 0:
-        yield from _shots_from(view, frames.start)
+        yield from _shots_from(view, size, frames.start)
         return
-    at_once = max(8, _BACKWARD_PIXELS // (cameras * prod(working_size(view))))
     for stretch in (frames[first : first + at_once] for first in range(0, len(frames), at_once)):
-        yield from reversed(list(islice(_shots_from(view, stretch[-1]), len(stretch))))
+        yield from reversed(list(islice(_shots_from(view, size, stretch[-1]), len(stretch))))
 
 
-def _shots_from(view: View, start: int) -> Iterator[Shot]:
-    size = working_size(view)
+def _shots_from(view: View, size: Size, start: int) -> Iterator[Shot]:
     pictures = view.video.frames(size, start=start) if view.video else repeat(None)
     masks = view.masks.frames(size, grey=True, start=start) if view.masks else repeat(None)
     shots = map(Shot, pictures, masks)

@@ -14,6 +14,9 @@ from posefold.perception.keypoints.sources import NetworkKeypoints, Sighting
 from posefold.trackers.auto.frame_source import FrameSource, Moment
 
 
+_FLOW_IN_EVERY_FRAME = 3  # more cameras than this take turns
+
+
 class Observer:
     """Poses here are the 15 joints."""
 
@@ -65,7 +68,7 @@ class Observer:
         fresh = [n for n, shot in enumerate(moment.shots[0]) if shot.image is not None and is_fresh(n, moment.frame)]
         if previous_markers is not None and moment.previous:
             last, both = moment.frame - moment.step, np.array([previous_markers, markers])
-            for camera in fresh:
+            for camera in fresh[moment.frame % 2 :: 2] if len(fresh) > _FLOW_IN_EVERY_FRAME else fresh:
                 before, now = moment.previous[camera].picture, moment.shots[0][camera].picture
                 if before is not None and now is not None and is_fresh(camera, last):
                     flow = measure_flow(source.cameras[camera], (before, now), both, backward=moment.step < 0)

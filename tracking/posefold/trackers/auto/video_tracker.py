@@ -31,6 +31,7 @@ _SIZING_S, _LOST_AFTER_S = 0.5, 0.25
 _LOOK_EVERY_S, _LOOKS_BETWEEN_HARD_LOOKS = 0.08, 12
 # From the first support to the second, keypoints are asked for less and less often.
 _SUPPORT_RANGE, _MOST_CALLS_A_SECOND = (1.4, 2.6), 40
+_BRISK_MM_S, _LEAST, _CAP = 600, 0.5, 0.8
 _CALLS_IN_ALARM, _ALARM_REST_S, _ALARMS_TO_RESTART = 4, 0.15, 2
 _SILENT_CALLS_TO_ALARM, _SILENT_CALLS_TO_SEARCH = 2, 6
 _CHECK_CLOTHES_EVERY, _OTHER_CLOTHES, _OTHER_HEIGHT_SHARE = 30, 40, 0.2
@@ -60,6 +61,7 @@ class VideoTracker:
         self.patience = self._frames(_LOST_AFTER_S) + source.lead
         self._clothes: Array | None = None
         self._facing_is_known, self._first_frame = True, 0
+        self._speed_mm_s = _BRISK_MM_S
         self._absent_frames = self._alarms = self._frames_since_alarm = 0
 
     def find(self, moment: Moment, state: State) -> Array | None:
@@ -160,6 +162,11 @@ class VideoTracker:
             return fit.predict()  # they are somewhere else: this stretch ends, and the next look finds them
         markers = pose_body(np.array([*fit.past[-1:], fit.predict()]), fit.constants.shape).markers
         observations = observer.observe(moment, markers[-1], markers[0] if fit.past else None)
+        speed_mm_s = (
+            np.linalg.norm(markers[-1, : len(JOINTS), :3] - markers[0, : len(JOINTS), :3], axis=1).max()
+            * self._scene.fps
+        )
+        self._speed_mm_s += 0.3 * (speed_mm_s - self._speed_mm_s)
         self.observations.discard([moment.frame])  # an earlier pass may have looked here in vain, or at someone else
         self.observations.add(observations)
         pose = fit.fit(moment.frame, moment.step, self.edit(np.array([moment.frame]), observations))
@@ -190,7 +197,11 @@ class VideoTracker:
             self._frames_since_alarm, rate = 0, _CALLS_IN_ALARM * self._scene.fps
         else:
             support = 0 if state is State.SIZING or monitor.unseen_frames else monitor.support
-            rate = float(np.interp(support, _SUPPORT_RANGE, (max(rate, _MOST_CALLS_A_SECOND), rate)))
+            # A network errs alike in pictures that are alike, so someone who hardly moves needs few looks.
+            most = _MOST_CALLS_A_SECOND * (
+                1 if state is State.SIZING else np.clip(self._speed_mm_s / _BRISK_MM_S, _LEAST, 1)
+            )
+            rate = float(np.interp(support, _SUPPORT_RANGE, (max(rate, min(most, _CAP * self._scene.fps)), rate)))
         self.observer.request_in_turn(moment, joints_ahead, rate, lead=lead)
 
     def _facing(self, window: Window, *, turned: bool) -> tuple[float, Window]:
