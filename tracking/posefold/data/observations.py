@@ -4,10 +4,11 @@ import os
 import threading
 import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Self
+from typing import IO, NamedTuple, Self
 
 import numpy as np
 
@@ -49,6 +50,27 @@ def joined(parts: Iterable[Array]) -> Array:
     return np.frombuffer(bytearray().join(part.tobytes() for part in parts), OBSERVATION)
 
 
+# For each frame, where its records are: a file, the first one's place there, and their size in bytes.
+_Pieces = dict[int, list[tuple[IO[bytes], int, int]]]
+
+
+class _Saved(NamedTuple):
+    """The file that a store was loaded from, and what it holds."""
+
+    path: Path
+    stat: os.stat_result
+    pieces: _Pieces
+
+    def link(self, path: Path) -> bool:
+        """False if it has been removed or replaced since, or if the file system cannot link it there."""
+        with suppress(OSError):
+            path.hardlink_to(self.path)
+            if os.path.samestat(path.stat(), self.stat):
+                return True
+        path.unlink(missing_ok=True)
+        return False
+
+
 class ObservationStore:
     """Observations by frame, on disk, so that memory does not grow with a recording. Any thread may use it.
 
@@ -56,11 +78,11 @@ class ObservationStore:
     """
 
     def __init__(self) -> None:
-        # For each frame, where its records are: a file, the first one's place there, and their size in bytes.
-        self._pieces: dict[int, list[tuple[IO[bytes], int, int]]] = {}
+        self._pieces: _Pieces = {}
         self._lock, self._spool = threading.Lock(), self._kept(TemporaryFile())  # noqa: SIM115
         self.cues: set[int] = set()  # of those that were added
         self._original: ObservationStore | None = None
+        self._saved: _Saved | None = None
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -76,21 +98,26 @@ class ObservationStore:
         sizes = counts * _STORED.itemsize
         if (counts < 0).any() or sizes.sum() != size - index_bytes:
             raise ValueError("its index does not match its records")
-        rows = np.column_stack([frames, np.cumsum(sizes) - sizes, sizes]).tolist()
+        rows = zip(frames.tolist(), (np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True)
         store._pieces = {frame: [(file, start, length)] for frame, start, length in rows}
+        store._saved = _Saved(path, os.fstat(file.fileno()), dict(store._pieces))
         return store
 
     def save(self, path: Path) -> None:
-        unfinished = path.with_name(f"{path.name}.part")  # the path may be the file that is being read
-        with unfinished.open("wb") as file:
-            index = [(frame, file.write(self._bytes(frame)) // _STORED.itemsize) for frame in sorted(self._pieces)]
-            file.write(np.array(index, "<i8").tobytes() + len(index).to_bytes(8, "little"))
+        """One that is as it was loaded becomes a hard link to that file. So no saved file is ever written into."""
+        unfinished = path.with_name(f"{path.name}.part")
+        unfinished.unlink(missing_ok=True)
+        if not (self._saved and self._saved.pieces == self._pieces and self._saved.link(unfinished)):
+            with unfinished.open("wb") as file:
+                index = [(frame, file.write(self._bytes(frame)) // _STORED.itemsize) for frame in sorted(self._pieces)]
+                file.write(np.array(index, "<i8").tobytes() + len(index).to_bytes(8, "little"))
         unfinished.replace(path)
+        unfinished.unlink(missing_ok=True)  # renaming does nothing if both are links to one file
 
     def copy(self) -> "ObservationStore":
         """It shares this one's records, and keeps its own changes."""
         twin = ObservationStore()
-        twin._pieces, twin._original, twin._lock = dict(self._pieces), self, self._lock
+        twin._pieces, twin._original, twin._lock, twin._saved = dict(self._pieces), self, self._lock, self._saved
         return twin
 
     def add(self, observations: Array) -> None:

@@ -23,6 +23,7 @@ from posefold.data.track import Track
 from posefold.data.trajectory import Trajectory
 from posefold.errors import InputError
 from posefold.formats.motion.trc import read_trc, write_trc
+from posefold.formats.number_table import parse_table, table_lines
 from posefold.formats.text import parsing, read_text
 
 FORMAT_VERSION = 2
@@ -30,7 +31,7 @@ FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "ru
 # Not calibration.toml, which would be the user's own if the result were written into the sequence.
 CALIBRATION_FILE = "cameras.toml"
 TRAJECTORY_FILE = "torus.npz"
-POSES_FILE, OBSERVATIONS_FILE = "poses.npy", "observations.bin"
+JOINTED_FILES = POSES_FILE, OBSERVATIONS_FILE = ("poses.npy", "observations.bin")
 _CONFIDENCE_COLUMNS = {name: f"{name}_confidence" for name in SHOWN_POINTS}
 
 
@@ -43,9 +44,8 @@ def write_run(folder: Path, track: Track) -> None:
     if track.jointed:
         np.save(folder / POSES_FILE, track.jointed.poses.astype("<f4"), allow_pickle=False)
         track.jointed.observations.save(folder / OBSERVATIONS_FILE)
-    elif (folder / RECORD_FILE).is_file():  # those of the result which this one replaces
-        for name in (POSES_FILE, OBSERVATIONS_FILE):
-            (folder / name).unlink(missing_ok=True)
+    else:
+        remove_jointed_files(folder)
     if "rig" in track.record:
         (folder / CALIBRATION_FILE).write_text(track.record["rig"]["calibration"], encoding="utf-8")
     elif (folder / RECORD_FILE).is_file() and b'"rig": {' in (folder / RECORD_FILE).read_bytes():
@@ -54,24 +54,30 @@ def write_run(folder: Path, track: Track) -> None:
     (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
 
+def remove_jointed_files(folder: Path) -> None:
+    """Those of a result that is being replaced would pass as the new one's. A folder without a result is left alone."""
+    if (folder / RECORD_FILE).is_file():
+        for name in JOINTED_FILES:
+            (folder / name).unlink(missing_ok=True)
+
+
 def read_run(folder: Path) -> Track:
     record, motion = _read_record(folder), read_trc(folder / JOINTS_FILE)
     with parsing(folder / FRAMES_FILE, "frame table"):
-        rows = list(csv.DictReader(read_text(folder / FRAMES_FILE, limit_mb=128).splitlines()))
+        header, *rows = filter(None, read_text(folder / FRAMES_FILE, limit_mb=128).splitlines())
         if len(rows) != len(motion.joints):
             raise ValueError(f"it has {len(rows)} rows for {len(motion.joints)} frames")
-        confidence = np.array([row["confidence"] for row in rows], float)
-        by_point = {
-            name: np.array([row[column] or "nan" for row in rows], float)
-            for name, column in _CONFIDENCE_COLUMNS.items()
-            if column in rows[0]
-        }
-    trajectory = _read_trajectory(folder / TRAJECTORY_FILE) if "phase" in rows[0] else None
+        places = {column: place for place, column in enumerate(next(csv.reader([header])))}
+        actions = [row[places["action"]] for row in csv.reader(rows)]
+        points = {name: places[column] for name, column in _CONFIDENCE_COLUMNS.items() if column in places}
+        confidence, *others = parse_table(rows, ",", [places["confidence"], *points.values()]).T
+        if np.isnan(confidence).any():
+            raise ValueError("a frame has no confidence")
+    by_point = dict(zip(points, others, strict=True))
+    trajectory = _read_trajectory(folder / TRAJECTORY_FILE) if "phase" in places else None
     by_joint, by_landmark = (stacked_columns(by_point, names) for names in (JOINTS, SHOWN_LANDMARKS))
     jointed = _read_jointed(folder, len(rows)) if (folder / POSES_FILE).is_file() else None
-    return Track(
-        motion, [row["action"] for row in rows], confidence, record, by_joint, trajectory, by_landmark, jointed
-    )
+    return Track(motion, actions, confidence, record, by_joint, trajectory, by_landmark, jointed)
 
 
 def _read_jointed(folder: Path, frames: int) -> JointedMotion:
@@ -94,12 +100,16 @@ def _write_frames(path: Path, track: Track) -> None:
         columns["phase"] = track.trajectory.phase.round(3) % 1
         columns["view_deg"] = track.trajectory.view_deg.round(3) % 360
     with path.open("w", newline="", encoding="utf-8") as file:
-        table = csv.writer(file)
-        table.writerow(["frame", "time_s", "action", *columns])
-        rows = zip(track.motion.times, track.actions, np.column_stack(list(columns.values())).tolist(), strict=True)
-        numbers = ",".join(["%.3f"] * len(columns))
-        for frame, (time, action, values) in enumerate(rows, track.motion.first_frame):
-            table.writerow([frame, f"{time:.6f}", action, *(numbers % tuple(values)).replace("nan", "").split(",")])
+        file.write(",".join(["frame", "time_s", "action", *columns]) + "\r\n")
+        numbers = table_lines(np.column_stack(list(columns.values())), 3, ",")
+        quoted = {action: _quoted(action) for action in set(track.actions)}
+        rows = zip(track.motion.times.tolist(), track.actions, numbers, strict=True)
+        for frame, (time, action, cells) in enumerate(rows, track.motion.first_frame):
+            file.write(f"{frame},{time:.6f},{quoted[action]}{cells}\r\n")
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if set(cell) & set(',"\r\n') else cell
 
 
 def _read_record(folder: Path) -> RunRecord:
