@@ -45,7 +45,13 @@ def gait_of(motion: Motion, up: Array, actions: list[str] | None = None) -> dict
     even = motion.even()
     if actions is not None:
         actions = [actions[frame] for frame in np.searchsorted(motion.times, even.times).clip(0, len(actions) - 1)]
-    left, right = (_strides(even, up, side, actions) for side in SIDES)
+    found = [
+        stride
+        for frames in stretches(np.isfinite(even.joints.sum(axis=(1, 2))))
+        if frames.stop - frames.start >= 2 * _STRIDE_S[0] * even.fps
+        for stride in _strides(even, frames, up, actions and actions[frames])
+    ]
+    left, right = ([stride for stride in found if stride.side == side] for side in SIDES)
     strides = _paired(left, right) + _paired(right, left)
     angles = joint_angles(even, up) if strides else {}
     return {
@@ -61,28 +67,27 @@ def _paired(own: list[_Stride], others: list[_Stride]) -> list[_Stride]:
     return [s for s in own if strikes[bisect(strikes, 2 * s.strike - s.end)] < s.end]
 
 
-def _strides(motion: Motion, up: Array, side: str, actions: list[str] | None) -> list[_Stride]:
-    found, ankle = [], JOINTS.index(f"{side}_ankle")
-    for frames in stretches(np.isfinite(motion.joints.sum(axis=(1, 2)))):
-        if frames.stop - frames.start < 2 * _STRIDE_S[0] * motion.fps:
-            continue
-        poses = smoothed(motion.joints[frames], round(_SMOOTHING_S * motion.fps))
-        ahead = np.vecdot(poses[:, ankle] - poses[:, PELVIS], body_axes(poses, up, steady=True)[..., 0])
-        pace, least_mm = -np.gradient(ahead), _LEAST_SWEEP_LEGS * leg_length(bone_lengths(poses))
+def _strides(motion: Motion, frames: slice, up: Array, actions: list[str] | None) -> list[_Stride]:
+    """Of both feet, in frames without a gap. The `actions` are those frames'."""
+    found, poses = [], smoothed(motion.joints[frames], round(_SMOOTHING_S * motion.fps))
+    forward, least_mm = body_axes(poses, up, steady=True)[..., 0], _LEAST_SWEEP_LEGS * leg_length(bone_lengths(poses))
+    for side in SIDES:
+        ankles = poses[:, JOINTS.index(f"{side}_ankle")]
+        pace, on_floor = -np.gradient(np.vecdot(ankles - poses[:, PELVIS], forward)), np.cross(ankles, up)
         sweeps = [
             each for each in stretches(pace > 0, bridging=round(0.05 * motion.fps)) if pace[each].sum() > least_mm
         ]
         for sweep, following in pairwise(sweep for sweep in sweeps if sweep.start):
             seconds, span = (following.start - sweep.start) / motion.fps, slice(sweep.start, following.start)
             kind = "jog" if seconds < _LONGEST_JOGGING_STRIDE_S else "walk"
-            action = Counter(actions[frames][span]).most_common(1)[0][0] if actions else kind
+            action = Counter(actions[span]).most_common(1)[0][0] if actions else kind
             if action == OTHER_ACTION or not _STRIDE_S[0] < seconds < _STRIDE_S[1]:
                 continue
             level = _DOWN_SHARE.get(action, _DOWN_SHARE[kind]) * np.percentile(pace[sweep], 75)
             (strike, toe_off), (end, _) = (_crossings(pace, each, level) for each in (sweep, following))
             # The same moment of each stance, just after the foot has settled.
             settled = [min(round(at + 0.25 * (toe_off - strike)), len(poses) - 1) for at in (strike, end)]
-            length_mm = float(np.linalg.norm(np.cross(np.subtract(*poses[settled, ankle]), up)))
+            length_mm = float(np.linalg.norm(np.subtract(*on_floor[settled])))
             found.append(
                 _Stride(side, action, frames.start + strike, frames.start + toe_off, frames.start + end, length_mm)
             )
