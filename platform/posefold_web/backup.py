@@ -62,6 +62,7 @@ def _copy_sqlite(source: Path, target: Path) -> None:
 
 def _copy_files(source: Path, target: Path) -> None:
     """Without the hulls, which are a cache."""
+    copies: dict[tuple[int, ...], Path] = {}
     for kind in _STORED_FOLDERS:
         for folder, subfolders, files in os.walk(source / kind, onerror=_unless_gone):
             relative = Path(folder).relative_to(source)
@@ -69,7 +70,18 @@ def _copy_files(source: Path, target: Path) -> None:
             (target / relative).mkdir(parents=True, exist_ok=True)
             for name in files:
                 with suppress(FileNotFoundError):
-                    shutil.copy2(Path(folder, name), target / relative / name)
+                    _copy_file(Path(folder, name), target / relative / name, copies)
+
+
+def _copy_file(source: Path, target: Path, copies: dict[tuple[int, ...], Path]) -> None:
+    """A file that runs share by hard links is shared in the copy too, if its file system has them."""
+    stat = source.stat()
+    identity = (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns)
+    if stat.st_nlink > 1 and (first := copies.setdefault(identity, target)) != target:
+        with suppress(OSError):
+            target.hardlink_to(first)
+            return
+    shutil.copy2(source, target)
 
 
 def _unless_gone(error: OSError) -> None:

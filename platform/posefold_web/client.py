@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import tempfile
 import time
 from base64 import b64encode
 from pathlib import Path
@@ -14,12 +15,14 @@ from posefold.errors import InputError
 from posefold.formats.folders import is_clutter
 from posefold.formats.humaneva import Take
 from posefold.formats.layout import KINDS, entries_named
+from posefold.formats.run_folder import remove_jointed_files
 from posefold.progress import Progress
 
 _LARGEST_CHUNK, _SMALLEST_CHUNK = 8 * 2**20, 64 * 2**10
 # A server that has answered once is given this long to come back, as from a restart.
 _PATIENCE_S = 120
 _POLL_S = 0.2
+_DOWNLOAD_CHUNK = 2**24
 _TUS = {"Tus-Resumable": "1.0.0"}
 
 
@@ -104,8 +107,26 @@ class Client:
         return state
 
     def download(self, run: Any, folder: Path) -> None:
-        for name in run["files"]:
-            (folder / Path(name).name).write_bytes(self.call("GET", f"runs/{run['id']}/files/{name}/").content)
+        """It replaces any result that the folder holds, once every file has arrived."""
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            for name in run["files"]:
+                self._fetch(f"runs/{run['id']}/files/{name}/", Path(scratch, Path(name).name))
+            remove_jointed_files(folder)
+            for file in Path(scratch).iterdir():
+                file.replace(folder / file.name)
+
+    def _fetch(self, path: str, target: Path) -> None:
+        """In ranges, since a long run's observations take hundreds of megabytes."""
+        with target.open("wb") as file:
+            while True:
+                wanted = f"bytes={file.tell()}-{file.tell() + _DOWNLOAD_CHUNK - 1}"
+                response = self.call("GET", path, headers={"Range": wanted, "Accept-Encoding": "identity"})
+                is_part = response.status_code == 206
+                if not is_part:  # a proxy may pass over the range
+                    file.seek(0)
+                file.write(response.content)
+                if not is_part or file.tell() >= int(response.headers["Content-Range"].rpartition("/")[2]):
+                    return
 
     def _begin(self, sequence: str, path: str, length: int) -> dict[str, Any]:
         metadata = f"sequence {b64encode(sequence.encode()).decode()},path {b64encode(os.fsencode(path)).decode()}"

@@ -10,6 +10,7 @@ import pytest
 from posefold import api
 from posefold.data.track import Track
 from posefold.demo.scene import render_demo
+from posefold_web import client
 from servers import wait_until
 
 
@@ -31,6 +32,20 @@ def job_of(server, run):
 
 def wait_for_stage(server, run, stage):
     wait_until(lambda: (job := job_of(server, run))["stage"] == stage and 0 < job["progress"] < 1)
+
+
+def test_a_download_opens_whole_and_replaces_the_folders_result(server, walk, tmp_path, monkeypatch):
+    run = submit(server, walk, "--frames", ":10", "--out", tmp_path / "out")
+    stored = server.data / "runs" / run / "result"
+    monkeypatch.setattr(client, "_DOWNLOAD_CHUNK", 5000)
+    (tmp_path / "in parts").mkdir()
+    listed = server.api("GET", f"runs/{run}/").json()
+    client.Client(server.url, server.token).download(listed, tmp_path / "in parts")
+    for folder in (tmp_path / "out", tmp_path / "in parts"):
+        assert filecmp.cmpfiles(stored, folder, listed["files"], shallow=False)[0] == listed["files"]
+        assert len(Track.load(folder).jointed.observations.of([5])) > 100
+    submit(server, walk, "--frames", ":10", "--method", "hms", "--out", tmp_path / "out")
+    assert {file.name for file in (tmp_path / "out").iterdir()} == {"frames.csv", "joints.trc", "run.json"}
 
 
 def test_submit_gives_what_track_gives(server, walk, tmp_path):
@@ -106,6 +121,11 @@ def test_twenty_readers_get_no_error_during_a_sweep(server, walk):
 
 def test_a_backup_restored_into_an_empty_folder_opens_whole(server, new_server, walk, tmp_path):
     run = submit(server, walk, "--frames", ":10", "--wait")
+    sequence = server.api("GET", f"runs/{run}/").json()["sequence"]
+    swap = {"key": "s", "kind": "swap", "data": {"first": 3, "last": 5, "limbs": "arms", "run": run}}
+    server.api("POST", f"sequences/{sequence}/annotations/", json=swap)
+    child = server.api("POST", f"runs/{run}/retrack/").json()["id"]
+    wait_until(lambda: job_of(server, child)["status"] == "done")
     paths = ["runs/?status=done", "members/", "datasets/", "calibrations/", f"runs/{run}/files/joints.trc/"]
     before = [server.api("GET", path).content for path in paths]
     server.command("backup", tmp_path / "backup")
@@ -113,6 +133,9 @@ def test_a_backup_restored_into_an_empty_folder_opens_whole(server, new_server, 
     server.kill()
     restored = new_server()
     restored.command("restore", tmp_path / "backup")
+    observations = [restored.data / "runs" / each / "result" / "observations.bin" for each in (run, child)]
+    assert observations[0].samefile(observations[1])
+    assert filecmp.cmp(observations[0], server.data / "runs" / run / "result" / "observations.bin", shallow=False)
     restored.start()
     restored.token = server.token
     assert [restored.api("GET", path).content for path in paths] == before

@@ -9,7 +9,7 @@ from django.urls import reverse
 from posefold.data.record import (
     RunRecord,
 )
-from posefold.formats.run_folder import FILES, TRAJECTORY_FILE
+from posefold.formats.run_folder import FILES, JOINTED_FILES, POSES_FILE, TRAJECTORY_FILE
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs import queue
 from posefold_web.jobs.models import UNFINISHED, Job, Status
@@ -163,7 +163,10 @@ class Run(Binnable):
 
     @property
     def files(self) -> list[str]:
-        return [*FILES, *[TRAJECTORY_FILE] * self.is_torus] if self.job.status == Status.DONE else []
+        if self.job.status != Status.DONE:
+            return []
+        is_jointed = (self.result_folder / POSES_FILE).is_file()
+        return [*FILES, *[TRAJECTORY_FILE] * self.is_torus, *JOINTED_FILES * is_jointed]
 
     @property
     def is_torus(self) -> bool:
