@@ -40,6 +40,13 @@ def seek(page, frame):
     counter_at(page, frame)
 
 
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
 def on_canvas(page, view, proxy, point):
     """Where a point in the room shows on the page, in a view that is not zoomed."""
     box = page.locator("#views canvas").nth(view).bounding_box()

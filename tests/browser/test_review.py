@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from helpers import made_up_track
-from pages import counter_at, import_motion, on_canvas, run_file, seek, submit
+from pages import counter_at, drag, import_motion, on_canvas, run_file, seek, submit
 from posefold.body.skeleton import JOINTS, LANDMARKS, LEFT_ELBOW, LEFT_WRIST
 from posefold.data.motion import Motion
 from posefold.export.proxy import proxy_cameras
@@ -34,13 +34,6 @@ def lost_arm(context, server, walk, truth, tmp_path, request):
 def open_run(page, url, frame=0):
     page.goto(f"{url}{'&' if '?' in url else '?'}frame={frame}")
     counter_at(page, frame)
-
-
-def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=3)
-    page.mouse.up()
 
 
 def annotations(server, run):

@@ -196,6 +196,11 @@ class Sequence(Binnable):
             find_reference(self.input_folder) if self.layout is None else self.input_folder / self.layout["reference"]
         )
 
+    @property
+    def has_rig(self) -> bool:
+        """Whether its cameras can measure the joints."""
+        return self.is_depth or (self.calibration_id is not None and len(self.camera_names) > 1)
+
     def layers_file(self, chunk: int) -> Path:
         return self.hull_cache / f"layers-{__version__}-{self.rig_version}" / f"{chunk}.json"
 

@@ -43,8 +43,9 @@ class RunForm(forms.Form):
 
     def __init__(self, sequence: Sequence, source: Run | None = None, data: Any = None, files: Any = None) -> None:
         self._cameras, team = sequence.camera_names, sequence.dataset.team
-        has_rig = sequence.is_depth or (sequence.calibration_id is not None and len(self._cameras) > 1)
-        self._methods = {n: m for n, m in installed_methods().items() if has_rig or not issubclass(m, BodyMethod)}
+        self._methods = {
+            n: m for n, m in installed_methods().items() if sequence.has_rig or not issubclass(m, BodyMethod)
+        }
         initial: dict[str, Any] = {"cameras": self._cameras, "actions": built_in_actions(), "cycles": BUILT_IN_CYCLES}
         initial |= {"method": next(iter(self._methods))} | (_as_in(source) if source else {})
         super().__init__(data, files, label_suffix="", initial=initial)

@@ -113,14 +113,10 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
 
 def start_retrack(parent: Run, author: Any, corrections: list[dict[str, Any]]) -> Run:
     """The child has its parent's settings, and a copy of the corrections as they are now."""
-    if (
-        not parent.files
-        or parent.is_torus
-        or not parent.sequence.calibration_id
-        or len(parent.sequence.camera_names) < 2
-    ):
+    if not parent.files or parent.is_torus or not parent.sequence.has_rig:
         raise InputError(
-            "Only a finished run that has measured the joints from two calibrated cameras or more can be re-tracked."
+            "Only a finished run that has measured the joints, in depth or from two calibrated cameras or more, can be "
+            "re-tracked."
         )
     if all(each in (parent.corrections or []) for each in corrections):
         raise InputError("There is no new correction. Pin a joint, swap sides, or mark the person or a region first.")

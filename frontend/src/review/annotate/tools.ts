@@ -38,9 +38,9 @@ export class Tools {
     commands: Commands,
     private readonly redraw: () => void,
   ) {
-    if (!data.canEdit || data.isDepth) return;
+    if (!data.canEdit) return;
     commands.add("J", "Drag joints", () => this.choose("joints"), "#tool-joints");
-    commands.add("P", "Click the person to follow", () => this.choose("person"), "#tool-person");
+    if (!data.isDepth) commands.add("P", "Click the person to follow", () => this.choose("person"), "#tool-person");
     commands.add("X", "Mark a region to ignore", () => this.choose("ignore"), "#tool-ignore");
     commands.add("Escape", "Let go of the joint or the tool", () => this.choose("joints"));
     commands.add("Delete", "Remove the pins of the joint last dragged", () => this.unpin());
@@ -88,6 +88,7 @@ export class Tools {
   private hint(): string {
     const [joint, pins] = [plainName(this.active?.joint ?? ""), this.activePins().length];
     if (this.tool !== "joints" || !pins) return HINTS[this.tool];
+    if (this.data.isDepth) return `The ${joint} is pinned. Pin more, or re-track.`;
     return pins === 1
       ? `Now click the ${joint} on the line in another view.`
       : `The ${joint} is fixed in 3D. Pin more, or re-track.`;
