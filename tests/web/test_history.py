@@ -8,6 +8,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from posefold import __version__
+from posefold.body.shape import Body
+from posefold.body.skeleton import bone_lengths
 from posefold.data.motion import Motion
 from posefold.formats.motion.trc import write_trc
 from posefold_web.datasets.models import Sequence, Subject
@@ -80,10 +82,27 @@ def test_a_subjects_body_is_fitted_once_and_kept(api, upload, track, work, walk_
     ]
     work()
     subject = Subject.objects.get()
-    for run in later:
-        body = api("GET", f"runs/{run['id']}/").json()["record"]["body"]
-        assert body["lengths_mm"] == pytest.approx(subject.body["lengths_mm"], abs=0.11)
+    assert "shape_mm" in subject.body
+    for run in (api("GET", f"runs/{run['id']}/").json() for run in later):
+        assert run["record"]["body"]["lengths_mm"] == pytest.approx(subject.body["lengths_mm"], abs=0.11)
+        assert run["mean_error_mm"] < 40
     assert api("PATCH", f"subjects/{subject.pk}/", {"height_mm": 1800}).json()["body"] is None
+
+
+def test_a_body_that_0_3_0_stored_is_kept(api, upload, track, work, walk_files, truth):
+    sequence, old = upload(walk_files, "a", subject="S1").json()["id"], Body.average(1.02 * bone_lengths(truth.joints))
+    stored = {"height_mm": 1780, "lengths_mm": old.lengths.round(1).tolist(), "sizes_mm": old.sizes.round(1).tolist()}
+    Subject.objects.update(body=stored)
+    runs = [track(sequence, method=method, start_source="found", stop_frame=30) for method in ("auto", "hms")]
+    work()
+    # Its runs stored what they knew of the person without a shape, too.
+    Run.objects.update(person={"height_mm": None, "lengths_mm": stored["lengths_mm"], "sizes_mm": stored["sizes_mm"]})
+    runs += [api("POST", f"runs/{run['id']}/clone/").json() for run in runs]
+    work()
+    for run in (api("GET", f"runs/{run['id']}/").json() for run in runs):
+        assert run["record"]["body"]["lengths_mm"] == pytest.approx(stored["lengths_mm"], abs=0.11)
+        assert run["mean_error_mm"] < 40
+    assert Subject.objects.get().body == stored
 
 
 def test_an_experiment_sweeps_its_dataset_on_shared_hulls(api, member, upload, sequence, work, walk_files):

@@ -65,7 +65,7 @@ def test_a_cancelled_run_is_not_worked_on(member, run, work):
     assert not run.result_folder.exists()
 
 
-def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work):
+def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work, log_in):
     load_demo()
     load_demo()
     work()
@@ -75,6 +75,7 @@ def test_the_demo_is_loaded_once_marked_synthetic_and_tracked(work):
     assert (run.sequence.synthetic, run.status) == (True, "done")
     assert (run.method, run.start_source, run.job.after) == ("auto", "found", None)
     assert run.mean_error_mm < 25
+    assert b"Knee flexion" in log_in("viewer", run.sequence.dataset.team.name).get(run.get_absolute_url()).content
 
 
 def test_the_migrations_match_the_models():
