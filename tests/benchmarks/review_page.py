@@ -1,7 +1,7 @@
 """The review page in Chromium: python tests/benchmarks/review_page.py SEQUENCE
 
-The sequence needs MP4 videos, a background and a truth.trc. Its ten-minute twin is the same footage, proxies and poses
-looped, which takes ffmpeg.
+The sequence needs MP4 videos, a background and a truth.trc. Its ten-minute twin is the same footage, proxies, poses
+and observations looped, which takes ffmpeg.
 """
 
 import shutil
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,10 @@ from playwright.sync_api import sync_playwright
 sys.path.append(str(Path(__file__).parents[1]))
 from pages import counter_at, import_motion, submit
 from posefold.body.skeleton import JOINTS, LEFT_ELBOW, LEFT_WRIST
+from posefold.data.jointed import JointedMotion
 from posefold.data.motion import Motion
+from posefold.data.observations import ObservationStore
+from posefold.data.track import Track
 from posefold.formats.motion.files import read_motion
 from posefold.formats.motion.trc import write_trc
 from posefold.formats.sequence import open_sequence
@@ -62,10 +66,32 @@ def looped(server, sequence, truth, times):
     return long
 
 
-def measure(new_page, server, run, truth, cameras, middle):
-    joints, lost = truth.joints.copy(), slice(middle - LOST_FRAMES // 2, middle + LOST_FRAMES // 2 + 1)
+def tiled(track, times):
+    """A result of `auto` over and over, with its poses and observations."""
+
+    def tile(values):
+        return np.concatenate([values] * times)
+
+    count, store = len(track.actions), ObservationStore()
+    for frame in range(count * times):
+        observations = track.jointed.observations.of([frame % count])
+        observations["frame"] = frame
+        store.add(observations)
+    return replace(
+        track,
+        motion=Motion(tile(track.motion.joints), track.motion.fps, landmarks=tile(track.motion.landmarks)),
+        actions=track.actions * times,
+        jointed=JointedMotion(tile(track.jointed.poses), store),
+        **{name: tile(getattr(track, name)) for name in ("confidence", "joint_confidence", "landmark_confidence")},
+    )
+
+
+def measure(new_page, server, run, times, truth, cameras, middle):
+    result = tiled(Track.load(server.data / "runs" / run["id"] / "result"), times)
+    joints, lost = result.motion.joints, slice(middle - LOST_FRAMES // 2, middle + LOST_FRAMES // 2 + 1)
     joints[lost, ARM] += [(150, 100, 150), (300, 200, 380)]
-    parent = import_motion(server, run["sequence"], Motion(joints, truth.fps), server.data)
+    parent = import_motion(server, run["sequence"], result.motion, server.data)
+    result.save(server.data / "runs" / parent["id"] / "result")  # an import has no poses or observations
     for web_codecs in (False, True):
         page = new_page()
         page.add_init_script(FIRST_PICTURE + ("" if web_codecs else "; delete window.VideoDecoder"))
@@ -117,10 +143,11 @@ if __name__ == "__main__":
             page.get_by_role("button").click()
             run = submit(server, source)
             print(f"{len(truth.joints)} frames")
-            measure(context.new_page, server, run, truth, cameras, len(truth.joints) // 2)
+            measure(context.new_page, server, run, 1, truth, cameras, len(truth.joints) // 2)
             times = round(600 * truth.fps / len(truth.joints))
             print("Ten minutes")
             middle = len(truth.joints) * (times - 3) + len(truth.joints) // 3
-            measure(context.new_page, server, run, looped(server, run["sequence"], truth, times), cameras, middle)
+            long = looped(server, run["sequence"], truth, times)
+            measure(context.new_page, server, run, times, long, cameras, middle)
         finally:
             server.kill()
