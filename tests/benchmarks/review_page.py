@@ -1,18 +1,18 @@
 """The review page in Chromium: python tests/benchmarks/review_page.py SEQUENCE
 
 The sequence needs MP4 videos, a background and a truth.trc. Its ten-minute twin is the same footage, proxies, poses
-and observations looped, which takes ffmpeg.
+and observations looped.
 """
 
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
+import av
 import numpy as np
 from playwright.sync_api import sync_playwright
 
@@ -51,13 +51,22 @@ PLAYING = """async () => {
 }"""
 
 
+def write_looped(path, once, times, seconds):
+    with av.open(str(once)) as source, av.open(str(path), "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for turn in range(times):
+            with av.open(str(once)) as again:
+                for packet in (each for each in again.demux(video=0) if each.size):
+                    shift = round(turn * seconds / packet.time_base)
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                    target.mux(packet)
+
+
 def looped(server, sequence, truth, times):
     folder = server.data / "sequences" / sequence
     for video in [path for kind in ("input/videos", "input/masks", "proxies") for path in folder.glob(f"{kind}/*")]:
         once = video.rename(server.data / f"once{video.suffix}")
-        subprocess.run(
-            ["ffmpeg", "-v", "error", "-stream_loop", str(times - 1), "-i", once, "-c", "copy", video], check=True
-        )
+        write_looped(video, once, times, len(truth.joints) / truth.fps)
     long = Motion(np.tile(truth.joints, (times, 1, 1)), truth.fps)
     write_trc(folder / "input" / "truth.trc", long)
     with sqlite3.connect(server.data / "posefold.sqlite3") as database:
