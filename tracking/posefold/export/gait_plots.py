@@ -7,7 +7,8 @@ import numpy as np
 from posefold.analysis.gait import CYCLE_PCT
 from posefold.arrays import Array
 
-_COLOURS = {"left": "#1f9be8", "right": "#f08c00", "trunk": "#8b95a5"}
+_COLOURS = {"left": "#1f9be8", "right": "#f08c00", "trunk": "#8b95a5", "pelvis": "#8b95a5"}
+_ORDER = ("hip", "knee", "ankle", "pelvis", "trunk", "shoulder", "elbow")
 _LEFT, _TOP, _WIDTH, _HEIGHT = 30, 20, 200, 100
 
 
@@ -17,9 +18,7 @@ def gait_plots(gait: dict[str, Any]) -> list[str]:
     for name, curve in gait["angles"].items():
         side = name.split("_")[0]
         by_angle.setdefault(name.removeprefix("left_").removeprefix("right_"), {})[side] = curve
-    order = sorted(
-        by_angle, key=lambda name: ["hip", "knee", "ankle", "trunk", "shoulder", "elbow"].index(name.split("_")[0])
-    )
+    order = sorted(by_angle, key=lambda name: _ORDER.index(name.split("_")[0]))
     return [_plot(name.replace("_", " ").capitalize(), by_angle[name], gait["sides"]) for name in order]
 
 
