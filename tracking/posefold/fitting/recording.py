@@ -21,7 +21,7 @@ from posefold.fitting.solver import fit_constants, fit_poses, step_poses
 from posefold.fitting.window import Constants, Scene, Window
 from posefold.geometry.rotations import nearest_equivalent
 
-_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 25, 6, 6
+_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 25, 8, 6
 _WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (4, 2, 1)
 _LONGEST_LAG_FRAMES = 8  # observations are read this far beyond a window, for cameras whose clocks are off
 _MOST_THREADS = 4  # each holds a window's Jacobians
@@ -64,13 +64,17 @@ def _threads() -> ThreadPoolExecutor:
 
 
 def fit_recording_constants(recording: Recording, prior: ShapePrior, settings: FitSettings) -> Recording:
-    """From excerpts that are spread over it, whose poses are refined too. Those in which most moves say most."""
+    """From excerpts that are spread over it, whose poses are refined too. Those in which most moves say most.
+
+    The stillest is one of them, since that is where someone may stand straight.
+    """
     seen = np.flatnonzero(recording.is_seen)
     excerpts = np.array_split(seen, 2 * -(-len(seen) // (2 * _EXCERPT_FRAMES)) if len(seen) > 8 else 1)
     if len(excerpts) > _MOST_EXCERPTS:
         motion = np.array([recording.poses[each, 6:].std(axis=0).sum() for each in excerpts])
-        parts = np.array_split(np.arange(len(excerpts)), _MOST_EXCERPTS)
-        excerpts = [excerpts[part[motion[part].argmax()]] for part in parts]
+        parts = np.array_split(np.arange(len(excerpts)), _MOST_EXCERPTS - 1)
+        chosen = {motion.argmin(), *(part[motion[part].argmax()] for part in parts)}
+        excerpts = [excerpts[index] for index in sorted(chosen)]
     with _threads() as pool:
         windows = list(pool.map(lambda indices: recording.window(indices, settings), excerpts))
         windows = fit_constants(windows, prior, _CONSTANT_STEPS, each=pool.map)

@@ -11,14 +11,15 @@ class FitSettings:
     term off.
     """
 
-    outline_weight: float = 0.8
+    outline_weight: float = 0.9
     keypoint_weight: float = 1.2
-    flow_weight: float = 0.5
+    flow_weight: float = 0.45
     depth_weight: float = 0.5
     reach: float = 2.5  # a residual of this many times its noise begins to count as an outlier
     acceleration_mm_s2: float = 12_000  # of the trunk and the limbs' joints; far larger ones are let through
     angular_acceleration_rad_s2: float = 80  # of each joint angle, for the twists that move no joint
     planted_mm_s: float = 40  # the speed of a heel or a toe that is on the ground
+    standing_knee_rad: float = 0.08  # how far the knees bend in someone who stands still
     pose_prior_weight: float = 0.5
     manifold_weight: float = 0.8
     limit_rad: float = 0.03  # how far a joint passes its limit

@@ -18,6 +18,7 @@ from posefold.fitting.terms.flow import flow_residuals
 from posefold.fitting.terms.keypoints import keypoint_residuals
 from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
+from posefold.fitting.terms.standing import standing_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
 from posefold.fitting.window import LEAST_NOISE_MM, Constants, Window
@@ -44,6 +45,8 @@ def _prior_terms(window: Window) -> Iterator[Callable[[Window], Residuals]]:
         yield from (acceleration_residuals, angular_acceleration_residuals)
     if len(window.frames) > 1 and np.isfinite(settings.planted_mm_s):
         yield planted_residuals
+    if len(window.runs(2)) and np.isfinite(settings.standing_knee_rad):
+        yield standing_residuals
     if window.targets is not None:
         yield target_residuals
     if window.expected_limbs is not None:

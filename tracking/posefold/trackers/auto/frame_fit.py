@@ -25,6 +25,7 @@ ROUGH = FitSettings(
     acceleration_mm_s2=60_000,
     angular_acceleration_rad_s2=600,
     planted_mm_s=np.inf,
+    standing_knee_rad=np.inf,
 )
 _REACHES, _FRESH_REACHES = (2.5, 1.2), (6, 3, 1.5, 1)
 _BY_KEYPOINTS = replace(ROUGH, outline_weight=0, flow_weight=0, depth_weight=0)
