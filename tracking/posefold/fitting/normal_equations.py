@@ -8,7 +8,7 @@ import numpy as np
 
 from posefold.arrays import Array, kernel, single
 from posefold.body.segments import DOFS
-from posefold.fitting.jacobians import Residuals
+from posefold.fitting.jacobians import FIRST_CORRECTION, Residuals
 
 # Levenberg's damping: without evidence, a step of these many millimetres or radians costs as much as one residual.
 _DAMPING = np.array([100.0] * 3 + [0.3] * (DOFS - 3)) ** -2
@@ -64,6 +64,8 @@ def _accumulate(
         for n in range(start, stop):
             rows[n - start, width] = weights[n] * values[n]
             for k in range(len(steps)):
+                if features[n, k] >= FIRST_CORRECTION and columns == DOFS:
+                    continue
                 scale, jacobian = single(weights[n] * gradients[n, k]), jacobians[frame + steps[k], features[n, k]]
                 own = rows[n - start, steps[k] * columns :]
                 for column in range(columns):

@@ -21,7 +21,7 @@ from posefold.fitting.solver import fit_constants, fit_poses, step_poses
 from posefold.fitting.window import Constants, Scene, Window
 from posefold.geometry.rotations import nearest_equivalent
 
-_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 25, 8, 6
+_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 25, 8, 5
 _WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (4, 2, 1)
 _LONGEST_LAG_FRAMES = 8  # observations are read this far beyond a window, for cameras whose clocks are off
 _MOST_THREADS = 4  # each holds a window's Jacobians

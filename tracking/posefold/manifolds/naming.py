@@ -16,7 +16,7 @@ _LIMBS, _PLACES_APART = slice(Bone.LEFT_THIGH, None), 4
 # In radians, and radians a second: nobody is expected to follow an action more closely.
 _LEAST_SPREAD, _LEAST_TURN_SPREAD = 0.2, 1.5
 _ANY_TURN_SPREAD, _TURN_WEIGHT = 2.0, 0.8
-_OTHER_LIKELIHOOD = -0.55
+_OTHER_LIKELIHOOD, _RESTING_COST, _LEAST_PACE = -0.55, 4.0, 0.2
 _FEWEST_FOR_A_STYLE, _LEAST_STYLE_SPREAD, _NEARBY = 30, 0.03, np.arange(-5, 6)
 
 
@@ -74,7 +74,10 @@ def _likelihoods(action: Action, directions: Array, turns: Array) -> Array:
         _log_density(directions - pointing, spread) + _TURN_WEIGHT * _log_density(turns - turning, turn_spread)
         for pointing, turning in zip(table, table_turns, strict=True)
     ]
-    return np.array(by_place) - _TURN_WEIGHT * _log_density(turns, _ANY_TURN_SPREAD)
+    # Standing looks like the middle of a stride, but an action never rests.
+    pace = np.linalg.norm(turns, axis=2).mean(axis=1) / np.linalg.norm(table_turns, axis=2).mean()
+    resting = _RESTING_COST * np.maximum(1 - pace / _LEAST_PACE, 0)
+    return np.array(by_place) - resting - _TURN_WEIGHT * _log_density(turns, _ANY_TURN_SPREAD)
 
 
 def _log_density(misses: Array, spread: Array | float) -> Array:

@@ -207,7 +207,7 @@ class Auto(BodyMethod):
     cues: Several[Literal["silhouette", "colour", "depth", "keypoints"]] = Field(
         ("silhouette", "colour", "depth", "keypoints"), description="Some of silhouette, colour, depth and keypoints."
     )
-    keypoint_rate: float = Field(12, ge=0, le=2000, description="Network calls a second while the fit is sure.")
+    keypoint_rate: float = Field(8, ge=0, le=2000, description="Network calls a second while the fit is sure.")
     memory: int = Field(15, ge=1, le=1000, description="ξ: the more frames, the more it takes to change the action.")
     manifolds: bool = Field(True, description="Let the action guide the limbs.")
 

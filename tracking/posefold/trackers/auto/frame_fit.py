@@ -27,7 +27,8 @@ ROUGH = FitSettings(
     planted_mm_s=np.inf,
     standing_knee_rad=np.inf,
 )
-_REACHES, _FRESH_REACHES = (2.5, 1.2), (6, 3, 1.5, 1)
+_REACHES, _FRESH_REACHES = (2, 1.2), (6, 3, 1.5, 1)
+_SETTLED_MM = 20.0  # after a step that moves no joint this far, another is not worth its time
 _BY_KEYPOINTS = replace(ROUGH, outline_weight=0, flow_weight=0, depth_weight=0)
 # A joint's keypoint that is seen this well, and missed by this much, is a sign of a lost limb.
 _SURE_KEYPOINT, _STRAY_MM = 0.7, 100
@@ -74,9 +75,12 @@ class FrameFit:
         poses = np.array([*self.past, self.predict()])[::step]
         window = Window(frame - step * ages, poses, observations, self.scene, constants, ROUGH, held=ages > 0)
         window, swapped = with_sides_mended(window, legs_only=True)
-        reaches = _REACHES if len(self.past) > 1 else _FRESH_REACHES
-        pose = fit_poses(window, reaches).poses[ages.argmin()]
-        self.steps += len(reaches)
+        for reach in _REACHES if len(self.past) > 1 else _FRESH_REACHES:
+            before, window = window, fit_poses(window, [reach])
+            self.steps += 1
+            if np.abs(window.body.markers - before.body.markers)[:, : len(JOINTS)].max() < _SETTLED_MM:
+                break
+        pose = window.poses[ages.argmin()]
         alone = Window(np.array([frame]), pose[None], window.observations, self.scene, constants, ROUGH)
         self.past, self.window = [*self.past[-1:], pose], alone
         is_pinned = len(alone.rays[Cue.PIN].frames) > 0

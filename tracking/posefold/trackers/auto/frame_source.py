@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice, repeat
 from math import prod
 from typing import NamedTuple, Self

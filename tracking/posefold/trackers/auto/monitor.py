@@ -31,6 +31,7 @@ class TrackMonitor:
         self.support = 0.0
         self.unseen_frames = self.silent_calls = 0
         self._in_view = True
+        self._supports = np.zeros(len(self._misses))
         self._frames_since_seen = np.zeros(len(self._misses), int)
 
     def judge(self, window: Window, height_mm: float, asked: list[int]) -> None:
@@ -50,7 +51,9 @@ class TrackMonitor:
         touching, near = (outlines.cameras[np.abs(outlines.values) < mm] for mm in (_TOUCH_MM, _NEAR_MM))
         supports = np.bincount(touching, minlength=count) * self._spacing_mm / (_OUTLINE_HEIGHTS * height_mm)
         is_outlined = (supports > _LEAST_SUPPORT) & (len(touching) > _LEAST_TOUCHING_SHARE * len(near))
-        self.support = float(supports.sum()) * len(touching) / max(len(near), 1)
+        # Cameras may take turns, so each counts with the better of its last two frames.
+        self.support = float(np.maximum(supports, self._supports).sum()) * len(touching) / max(len(near), 1)
+        self._supports = supports
 
         if window.frames[0] % _CHECK_VIEW_EVERY == 0:
             self._in_view = _is_in_two_views(window, window.body.markers[0, [PELVIS, THORAX], :3])

@@ -13,8 +13,8 @@ from posefold.perception.flow import measure_flow
 from posefold.perception.keypoints.sources import NetworkKeypoints, Sighting
 from posefold.trackers.auto.frame_source import FrameSource, Moment
 
-
-_FLOW_IN_EVERY_FRAME = 3  # more cameras than this take turns
+# More cameras than this take turns at flow; and at outlines too, where frames follow each other this fast.
+_FEW_CAMERAS, _FAST_HZ = 3, 45
 
 
 class Observer:
@@ -66,9 +66,10 @@ class Observer:
             return -0.51 < source.lag_s(camera, frame) * self._fps <= 0.5
 
         fresh = [n for n, shot in enumerate(moment.shots[0]) if shot.image is not None and is_fresh(n, moment.frame)]
+        take_turns, turn = len(fresh) > _FEW_CAMERAS, moment.frame % 2
         if previous_markers is not None and moment.previous:
             last, both = moment.frame - moment.step, np.array([previous_markers, markers])
-            for camera in fresh[moment.frame % 2 :: 2] if len(fresh) > _FLOW_IN_EVERY_FRAME else fresh:
+            for camera in fresh[turn::2] if take_turns else fresh:
                 before, now = moment.previous[camera].picture, moment.shots[0][camera].picture
                 if before is not None and now is not None and is_fresh(camera, last):
                     flow = measure_flow(source.cameras[camera], (before, now), both, backward=moment.step < 0)
@@ -76,9 +77,11 @@ class Observer:
         sightings = {camera: sighting for camera, sighting in self.sightings(moment).items() if sighting}
         for camera, sighting in sightings.items():
             keep(sighting.keypoints, camera, moment.frame)
+        resting = fresh[turn::2] if take_turns and self._fps > _FAST_HZ and previous_markers is not None else []
         for camera in fresh if source.uses_outlines else ():
             mask = sightings[camera].mask if camera in sightings else None
-            keep(source.outline_finders[camera].find(*moment.shots[0][camera], markers, mask), camera, moment.frame)
+            if mask or camera not in resting:
+                keep(source.outline_finders[camera].find(*moment.shots[0][camera], markers, mask), camera, moment.frame)
         return joined(parts)
 
     def rays_to_people(self, moment: Moment, up: Array, effort: int) -> list[list[Array]]:

@@ -30,7 +30,7 @@ from posefold.trackers.outcome import StartElsewhere
 _SIZING_S, _LOST_AFTER_S = 0.5, 0.25
 _LOOK_EVERY_S, _LOOKS_BETWEEN_HARD_LOOKS = 0.08, 12
 # From the first support to the second, keypoints are asked for less and less often.
-_SUPPORT_RANGE, _MOST_CALLS_A_SECOND = (1.4, 2.6), 40
+_SUPPORT_RANGE, _MOST_CALLS_A_SECOND = (1.4, 2.6), 32
 _BRISK_MM_S, _LEAST, _CAP = 600, 0.5, 0.8
 _CALLS_IN_ALARM, _ALARM_REST_S, _ALARMS_TO_RESTART = 4, 0.15, 2
 _SILENT_CALLS_TO_ALARM, _SILENT_CALLS_TO_SEARCH = 2, 6
