@@ -1,4 +1,4 @@
-"""`auto` on spoiled copies, or with parts off: python tests/benchmarks/robustness.py spoils|ablation SEQUENCE...
+"""`auto` on spoiled copies, or without a cue: python tests/benchmarks/robustness.py spoils|cues SEQUENCE...
 
 Each sequence needs videos, background clips and a reference. It prints Markdown tables of the mean error in mm.
 """
@@ -39,14 +39,9 @@ SPOILS = {
     ),
     "every second frame is dropped": lambda camera, picture, frame, _: None if frame % 2 else picture,
     "one camera is turned by 0.5°": None,
+    "the calibration's last digits differ": None,
 }
-ABLATIONS = {
-    "everything": {},
-    "no manifolds": {"manifolds": False},
-    "no outlines": {"cues": "keypoints"},
-    "no keypoints": {"cues": "silhouette,colour"},
-    "no smoothing": {"smoothing_s": 0},
-}
+CUES = {"everything": {}, "no outlines": {"cues": "keypoints"}, "no keypoints": {"cues": "silhouette,colour"}}
 
 
 def spoiled(source, name, folder):
@@ -54,6 +49,9 @@ def spoiled(source, name, folder):
     if "turned" in name:
         turn = rotation_about(np.array([0, 1, 0]), np.radians(0.5))
         cameras[2] = replace(cameras[2], rotation=turn @ cameras[2].rotation, translation=turn @ cameras[2].translation)
+    if "digits" in name:
+        rng = np.random.default_rng(0)
+        cameras = [replace(c, translation=c.translation * rng.normal(1, 1e-7, 3)) for c in cameras]
     (folder / "calibration.toml").write_text(calibration_toml(cameras))
     for kind in ("background", "videos"):
         shutil.copytree(source / kind, folder / kind, copy_function=shutil.copyfile)
@@ -71,8 +69,9 @@ def spoiled(source, name, folder):
 def run(job):
     source, spoil, parameters, camera_count = job
     with tempfile.TemporaryDirectory() as scratch:
-        sequence = open_sequence(spoiled(source, spoil, Path(scratch)))
-        result = track(replace(sequence, views=sequence.views[:camera_count]), make_method("auto", parameters))
+        names = [camera.name for camera in open_sequence(source).cameras][:camera_count]
+        sequence = open_sequence(spoiled(source, spoil, Path(scratch)), cameras=names)
+        result = track(sequence, make_method("auto", parameters))
     return evaluate(result, read_motion(find_reference(source)))
 
 
@@ -80,7 +79,8 @@ def main(kind, sources):
     if kind == "spoils":
         rows = {name: (name, {}, None) for name in SPOILS}
     else:
-        rows = {f"{n} cameras, {name}": ("none", change, n) for n in (4, 2) for name, change in ABLATIONS.items()}
+        rows = {f"{n} cameras, {name}": ("none", change, n) for n in (4, 2) for name, change in CUES.items()}
+        rows["2 cameras, other last digits"] = ("the calibration's last digits differ", {}, 2)
     print("| |", " | ".join(source.name for source in sources), "| Mean | Offsets removed | Frames in gaps |")
     with multiprocessing.get_context("spawn").Pool() as pool:
         results = pool.imap(run, [(source, *row) for row in rows.values() for source in sources])

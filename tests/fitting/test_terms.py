@@ -17,7 +17,9 @@ from posefold.fitting.terms.acceleration import acceleration_residuals, angular_
 from posefold.fitting.terms.anatomy import limit_residuals, pose_prior_residuals
 from posefold.fitting.terms.flow import flow_residuals, skin_under
 from posefold.fitting.terms.keypoints import keypoint_residuals
+from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
+from posefold.fitting.terms.standing import standing_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
 from posefold.fitting.window import Constants, Scene, Window
@@ -42,8 +44,8 @@ def random_window(seed):
                 fields = {"marker": chosen, "value": value, "direction": rng.normal(size=(8, 2))}
                 parts.append(observed(cue, points[:, :2] / points[:, 2:], frame=frame, camera=index, **fields))
     scene = Scene(CAMERAS, 60.0, (np.arange(FRAMES) + rng.uniform(0, 0.3, FRAMES)) / 60, np.array([0, 0, 1.0]))
-    targets = rng.normal(0, 500, (FRAMES, 15, 3))
-    return Window(np.arange(FRAMES), poses, joined(parts), scene, constants, targets=targets)
+    targets, limbs = rng.normal(0, 500, (FRAMES, 15, 3)), rng.uniform(20, 300, (FRAMES, 8, 4))
+    return Window(np.arange(FRAMES), poses, joined(parts), scene, constants, targets=targets, expected_limbs=limbs)
 
 
 def dense_jacobian(window, rows):
@@ -79,6 +81,8 @@ def terms_of(window):
         "limits": limit_residuals,
         "pose prior": pose_prior_residuals,
         "targets": target_residuals,
+        "manifold": manifold_residuals,
+        "standing": standing_residuals,
     }
 
 

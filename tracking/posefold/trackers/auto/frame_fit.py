@@ -32,7 +32,9 @@ _SETTLED_MM = 20.0  # after a step that moves no joint this far, another is not 
 _BY_KEYPOINTS = replace(ROUGH, outline_weight=0, flow_weight=0, depth_weight=0)
 # A joint's keypoint that is seen this well, and missed by this much, is a sign of a lost limb.
 _SURE_KEYPOINT, _STRAY_MM = 0.7, 100
-_SIDES_MEMORY, _MOSTLY, _CLEARLY = 0.85, 0.6, 0.95
+# The share of the looks that seem swapped fades by the first with each look, and is judged against the second.
+_SIDES_MEMORY, _MOSTLY = 0.85, 0.6
+_CLEARLY = 0.95  # a rival pose must cost under this share of the held one
 _IS_JOINT = np.isin(np.arange(MARKERS), [FIRST_KEYPOINT + KEYPOINTS.index(name) for name in JOINTS[3:]])
 
 
@@ -80,7 +82,7 @@ class FrameFit:
             self.steps += 1
             if np.abs(window.body.markers - before.body.markers)[:, : len(JOINTS)].max() < _SETTLED_MM:
                 break
-        pose = window.poses[ages.argmin()]
+        pose = window.poses[ages.argmin()].copy()
         alone = Window(np.array([frame]), pose[None], window.observations, self.scene, constants, ROUGH)
         self.past, self.window = [*self.past[-1:], pose], alone
         is_pinned = len(alone.rays[Cue.PIN].frames) > 0

@@ -7,7 +7,6 @@ from itertools import cycle
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import LEFT_HIP, LEFT_KNEE, PELVIS, RIGHT_HIP, RIGHT_KNEE, THORAX
 from posefold.data.observations import joined
 from posefold.perception.flow import measure_flow
 from posefold.perception.keypoints.sources import NetworkKeypoints, Sighting
@@ -18,11 +17,11 @@ _FEW_CAMERAS, _FAST_HZ = 3, 45
 
 
 class Observer:
-    """Poses here are the 15 joints."""
+    """Poses here are the 15 joints. It `is_idle` until it has been asked about the frames ahead."""
 
     def __init__(self, source: FrameSource, fps: float) -> None:
         self.source, self._fps = source, fps
-        self.network_calls = 0
+        self.network_calls, self.is_idle = 0, True
         networked = [n for n, each in source.keypoint_sources.items() if isinstance(each, NetworkKeypoints)]
         self._ready = [camera for camera in source.keypoint_sources if camera not in networked]
         self._turns, self._most_calls, self._due = cycle(networked), len(networked), 0.0
@@ -39,6 +38,7 @@ class Observer:
 
     def request_in_turn(self, moment: Moment, pose: Array, calls_a_second: float, *, lead: int) -> None:
         """From the network, of one camera after another; and from all of the ready keypoints, which cost nothing."""
+        self.is_idle = False
         calls, self._due = divmod(self._due + calls_a_second / self._fps, 1)
         in_turn = [next(self._turns) for _ in range(min(int(calls), self._most_calls))]
         self.request(moment, [*self._ready, *in_turn], pose, lead=lead)
@@ -47,9 +47,11 @@ class Observer:
         """Of the cameras that were asked about this frame."""
         return {camera: asked.result() for camera, asked in self._asked.get(moment.frame, {}).items()}
 
-    def forget(self, frame: int | None = None) -> None:
-        """The requests for a frame, or all of them."""
-        self._asked = {} if frame is None else {key: own for key, own in self._asked.items() if key != frame}
+    def forget(self, frame: int) -> None:
+        self._asked.pop(frame, None)
+
+    def reset(self) -> None:
+        self._asked, self.is_idle = {}, True
 
     def observe(self, moment: Moment, markers: Array, previous_markers: Array | None) -> Array:
         """Near the body's expected `markers`. With those of the last frame, there is flow too."""
@@ -92,16 +94,3 @@ class Observer:
             if (image := moment.shots[0][camera].image) is not None
         }
         return [found[camera].result() if camera in found else [] for camera in range(len(moment.shots[0]))]
-
-    def clothes(self, moment: Moment, pose: Array) -> Array | None:
-        """The colours of the trunk and the thighs, (2, 3), over the cameras that see them."""
-        parts = [
-            np.linspace(pose[PELVIS], pose[THORAX], 8)[2:],
-            np.linspace(pose[[LEFT_HIP, RIGHT_HIP]], pose[[LEFT_KNEE, RIGHT_KNEE]], 5)[1:4].reshape(-1, 3),
-        ]
-        colours = []
-        for camera, (picture, _) in zip(self.source.cameras, moment.shots[0], strict=True):
-            if picture is not None and camera.sees(pose[PELVIS]):
-                pixels = camera.project(np.array(parts)).clip(0, np.subtract(camera.known_size, 1)).astype(int)
-                colours.append(picture[pixels[..., 1], pixels[..., 0]])
-        return np.median(colours, axis=(0, 2)) if colours else None

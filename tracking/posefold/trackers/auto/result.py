@@ -44,10 +44,15 @@ def fit_settings(method: Auto) -> FitSettings:
 
 
 def fitted_track(
-    rough: RoughTrack, sequence: Sequence, method: Auto, actions: list[Action], check: Callable[[], None]
+    rough: RoughTrack,
+    sequence: Sequence,
+    method: Auto,
+    actions: list[Action],
+    check: Callable[[], None],
+    settings: FitSettings | None = None,
 ) -> Track:
-    """`check` may raise, to cancel."""
-    settings = fit_settings(method)
+    """`check` may raise, to cancel. The `settings` are by default the method's."""
+    settings = settings or fit_settings(method)
     recording = fit_recording_constants(rough.recording, rough.prior, settings)
     notices, record = _knocked_cameras(recording), rough.record.copy()
     lags_s = recording.constants.corrections[:, 2]
