@@ -29,6 +29,7 @@ WITHOUT = {
     "Everything": {},
     "No outlines": {"outline_weight": 0},
     "No keypoints": {"keypoint_weight": 0},
+    "No protrusion": {"protrusion_mm": np.inf},
     "No flow": {"flow_weight": 0},
     "No acceleration": {"acceleration_mm_s2": np.inf},
     "No angular acceleration": {"angular_acceleration_rad_s2": np.inf},

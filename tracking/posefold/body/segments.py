@@ -28,10 +28,10 @@ _TRUNK = {
 _LIMBS = {
     "girdle": _Joint("chest", {"x": (-15, 45), "z": (-30, 25)}),
     "upper_arm": _Joint("girdle", {"x": (-90, 190), "y": (-190, 90), "z": (-130, 130)}),
-    "forearm": _Joint("upper_arm", {"y": (-155, 3)}),
+    "forearm": _Joint("upper_arm", {"y": (-155, 10)}),
     "hand": _Joint("forearm", {"x": (-80, 80), "y": (-80, 80)}),
     "thigh": _Joint("pelvis", {"x": (-50, 100), "y": (-145, 45), "z": (-55, 70)}),
-    "shank": _Joint("thigh", {"y": (-3, 160)}),
+    "shank": _Joint("thigh", {"y": (-10, 160)}),
     "foot": _Joint("shank", {"y": (-45, 70), "z": (-35, 45)}),
 }
 _JOINTS = _TRUNK | {

@@ -18,6 +18,7 @@ from posefold.fitting.terms.flow import flow_residuals
 from posefold.fitting.terms.keypoints import keypoint_residuals
 from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
+from posefold.fitting.terms.protrusion import protrusion_residuals
 from posefold.fitting.terms.standing import standing_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
@@ -47,6 +48,8 @@ def _prior_terms(window: Window) -> Iterator[Callable[[Window], Residuals]]:
         yield planted_residuals
     if len(window.runs(2)) and np.isfinite(settings.standing_knee_rad):
         yield standing_residuals
+    if len(window.rays[Cue.OUTLINE].frames) and settings.outline_weight:
+        yield protrusion_residuals
     if window.targets is not None:
         yield target_residuals
     if window.expected_limbs is not None:
@@ -70,9 +73,7 @@ def robust_cost(window: Window) -> float:
     """For telling which of two fits to the same observations is the better."""
     settings, noise_mm = window.settings, window.constants.noise_mm
     weights = {Cue.KEYPOINT: settings.keypoint_weight, Cue.PIN: 1, Cue.FLOW: 0, Cue.DEPTH: settings.depth_weight}
-    cost = sum(
-        np.sum((rows.weights * rows.values) ** 2) for rows in (limit_residuals(window), pose_prior_residuals(window))
-    )
+    cost = sum(np.sum((rows.weights * rows.values) ** 2) for rows in (term(window) for term in _prior_terms(window)))
     for cue, rows in cue_residuals(window).items():
         misses = rows.values / (settings.reach * noise_mm[cue, rows.cameras])
         cost += (weights.get(cue, settings.outline_weight) * settings.reach) ** 2 * np.log1p(misses**2).sum()

@@ -11,7 +11,7 @@ from posefold.fitting.window import Rays, Window
 from posefold.geometry.vectors import along, cross, dot, minus, row
 
 # Noise beyond this comes from clothes, shadows or the calibration, and does not average out over many rays.
-_CLEAN_MM = 7.0
+CLEAN_OUTLINE_MM = 7.0
 _WIDEST_MM = 10.0  # nor may it widen the reach further, or holes and shadows would count in full
 _STEPS = np.zeros(11, int)
 _RAY_HALF_LENGTH_MM = 2000.0
@@ -23,7 +23,7 @@ def surface_residuals(window: Window, cue: Cue) -> Residuals:
     gaps, features, gradients = _gaps(rays, window.body.markers, window.velocities, is_depth)
     noise = window.constants.noise_mm[cue, rays.cameras]
     weight = (settings.depth_weight if is_depth else settings.outline_weight) * np.sqrt(
-        np.minimum(_CLEAN_MM / noise, 1)
+        np.minimum(CLEAN_OUTLINE_MM / noise, 1)
     )
     weights = weight * np.sqrt(rays.weights) * fading(gaps, settings.reach * np.minimum(noise, _WIDEST_MM)) / noise
     return Residuals(rays.frames, gaps, weights, features, gradients, _STEPS, rays.cameras)

@@ -6,7 +6,7 @@ from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS, MIRROR_JOINT, PELVIS
 from posefold.fitting.solver import robust_cost
 from posefold.fitting.window import Window
-from posefold.trackers.auto.frame_fit import FrameFit
+from posefold.trackers.auto.frame_fit import ROUGH, FrameFit
 
 # The share of the cost that moving forwards is worth, at this speed or more.
 _FORWARDS_BONUS, _WALKING_MM_S = 0.05, 500
@@ -27,4 +27,4 @@ def rightly_facing(window: Window, momentum: float) -> Window:
 def _cost(window: Window) -> float:
     forward_mm = (window.poses[-1, :3] - window.poses[0, :3]) @ window.body.axes[-1, PELVIS, 0]
     speed = forward_mm / max(np.ptp(window.seconds), 1e-3)
-    return robust_cost(window) * (1 - _FORWARDS_BONUS * np.tanh(speed / _WALKING_MM_S))
+    return robust_cost(window.using(ROUGH)) * (1 - _FORWARDS_BONUS * np.tanh(speed / _WALKING_MM_S))

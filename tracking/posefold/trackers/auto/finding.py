@@ -10,7 +10,7 @@ from posefold.arrays import Array
 from posefold.body.person import HEIGHT_RANGE_MM
 from posefold.body.proportions import average_lengths, height_of, standing_pose
 from posefold.body.shape import Body
-from posefold.body.skeleton import bone_lengths
+from posefold.body.skeleton import LEFT_ANKLE, LEFT_KNEE, MIRROR_JOINT, RIGHT_ANKLE, RIGHT_KNEE, bone_lengths
 from posefold.geometry.camera import nearest_point
 from posefold.manifolds.action import Action
 from posefold.perception.hull.score import HullScore
@@ -21,6 +21,7 @@ from posefold.trackers.search import Search
 from posefold.trackers.thesis.recovery import SURE_PRESENCE, find_again, presence
 
 _USUAL_HEIGHT_MM = 1720
+_LOWER_LEGS = [LEFT_KNEE, LEFT_ANKLE, RIGHT_KNEE, RIGHT_ANKLE]
 _MOST_PLACES = 3
 _AGREEING_MISS_MM = 90
 _POINTER_STEP_MM, _POINTER_MISS_MM = 600, 280
@@ -101,6 +102,13 @@ def people_by_hull(observer: Observer, moment: Moment, up: Array, actions: list[
     best = max(searches, key=lambda search: search.value)
     if presence(best) > SURE_PRESENCE:
         yield Found(best.pose, height, facing_is_known=False)
+
+
+def with_legs_like(pose: Array, other: Array) -> Array:
+    """With the legs exchanged if they then lie nearer to another pose's. One frame's keypoints may confuse them."""
+    exchanged = pose.copy()
+    exchanged[_LOWER_LEGS] = pose[MIRROR_JOINT[_LOWER_LEGS]]
+    return min(pose, exchanged, key=lambda own: np.linalg.norm(own - other, axis=1).sum())
 
 
 def _is_human(height_mm: float) -> bool:

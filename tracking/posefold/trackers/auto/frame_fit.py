@@ -53,6 +53,11 @@ class FrameFit:
         self.restarts: list[int] = []
         self._start: Array | None = None
 
+    @property
+    def is_swapped(self) -> bool:
+        """Whether the legs seem to have been the wrong way round for a while."""
+        return self._swapped_share > _MOSTLY
+
     def restart(self, pose: Array) -> None:
         """From a rough pose of the frame that is about to be fitted."""
         self.past, self._start = [], pose
@@ -89,10 +94,9 @@ class FrameFit:
         looks = len(np.unique(alone.rays[Cue.KEYPOINT].cameras))
         # A network confuses the sides now and then. If it seems to do so in most looks, it is the body that has.
         self._swapped_share += (swapped - self._swapped_share) * (1 - _SIDES_MEMORY**looks)
-        is_swapped = self._swapped_share > _MOSTLY
-        self.is_doubted = is_swapped or _has_strayed(alone)
+        self.is_doubted = self.is_swapped or _has_strayed(alone)
         if is_pinned or (self.is_doubted and looks > 1 and self.heeds_keypoints):
-            is_swapped = is_swapped and swapped > _MOSTLY
+            is_swapped = self.is_swapped and swapped > _MOSTLY
             self._try_afresh(alone.observing(observations) if is_swapped else alone, is_pinned, is_swapped)
         self.restarts += [frame] * (len(self.past) == 1)
         return self.past[-1]

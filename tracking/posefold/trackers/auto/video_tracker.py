@@ -20,7 +20,7 @@ from posefold.fitting.window import Constants, Scene
 from posefold.manifolds.action import Action
 from posefold.trackers.auto.appearance import Appearance
 from posefold.trackers.auto.facing import rightly_facing
-from posefold.trackers.auto.finding import Found, people_by_hull, people_by_keypoints, person_near
+from posefold.trackers.auto.finding import Found, people_by_hull, people_by_keypoints, person_near, with_legs_like
 from posefold.trackers.auto.frame_fit import FrameFit
 from posefold.trackers.auto.frame_source import FrameSource, Moment
 from posefold.trackers.auto.monitor import TrackMonitor
@@ -146,7 +146,8 @@ class VideoTracker:
         if found and monitor.unseen_frames > self.tolerance:
             monitor.unseen_frames = self.patience + 1
         elif found:
-            self.fit.restart_at(found.pose)
+            joints = self._joints(self.fit.predict())
+            self.fit.restart_at(found.pose if self.fit.is_swapped else with_legs_like(found.pose, joints))
 
     def _track(self, moment: Moment, state: State) -> Array:
         fit, observer, monitor = self.fit, self.observer, self.monitor
