@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 READERS := .venv/readers
 FRESH_CACHE := .venv/fresh-cache
 # Kernels, and the tables that they compile in.
-KERNELS := $(shell grep -rlE --include='*.py' '@(inner_)?kernel' tracking) $(addprefix tracking/posefold/,arrays.py body/skeleton.py body/proportions.py)
+KERNELS := $(shell grep -rlE --include='*.py' '@(inner_)?kernel' tracking) $(addprefix tracking/posefold/,arrays.py body/skeleton.py body/proportions.py body/segments.py body/markers.py)
 BUNDLE := platform/posefold_web/static/posefold/review.js
 # The environment brings its own Node.
 export PATH := $(CURDIR)/$(BIN):$(PATH)

@@ -14,10 +14,7 @@ from posefold.analysis.floor import find_floor
 from posefold.arrays import Array
 from posefold.body.person import Person
 from posefold.data.notices import Notice, NoticeCode
-from posefold.data.record import (
-    notices_of,
-    with_notices,
-)
+from posefold.data.record import notices_of, with_notices
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.motion.files import read_start_pose

@@ -8,10 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from posefold.body.person import Person
-from posefold.data.record import (
-    notices_of,
-    with_notices,
-)
+from posefold.data.record import notices_of, with_notices
 from posefold.data.track import Track
 from posefold.formats.sequence import Sequence
 from posefold.progress import Progress

@@ -8,11 +8,7 @@ import numpy as np
 from posefold import __version__
 from posefold.body.person import ANYONE, Person
 from posefold.data.notices import Notice, NoticeCode
-from posefold.data.record import (
-    RunRecord,
-    notices_of,
-    with_notices,
-)
+from posefold.data.record import RunRecord, notices_of, with_notices
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.sequence import Sequence

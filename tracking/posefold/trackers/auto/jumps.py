@@ -27,7 +27,9 @@ def with_jumps_settled(recording: Recording, restarts: list[int], momentum: floa
     recording = replace(recording, poses=recording.poses.copy())
     for at in (frame - recording.first_frame for frame in restarts):
         if 0 < at < len(recording.poses) and _distance(recording, *recording.poses[at - 1 : at + 1]) > _JUMP_MM:
-            _ = _carry(recording, at, -1, momentum) or _carry(recording, at - 1, 1, momentum)
+            for start, step in ((at, -1), (at - 1, 1)):
+                if _carry(recording, start, step, momentum):
+                    break
     return recording
 
 
