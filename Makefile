@@ -1,19 +1,19 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
+# OpenSim has builds for Python 3.11 to 3.13 only, so its reader gets an environment of its own.
+OPENSIM_PYTHON ?= python3.13
 BIN := .venv/bin
 INSTALLED := .venv/installed
-READERS := .venv/readers
 FRESH_CACHE := .venv/fresh-cache
 # Kernels, and the tables that they compile in.
 KERNELS := $(shell grep -rlE --include='*.py' '@(inner_)?kernel' tracking) $(addprefix tracking/posefold/,arrays.py body/skeleton.py body/proportions.py body/segments.py body/markers.py)
 BUNDLE := platform/posefold_web/static/posefold/review.js
-# The environment brings its own Node.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup run test lint
+.PHONY: setup run opensim test lint
 
 setup: $(BUNDLE) $(FRESH_CACHE)
 
-$(INSTALLED): pyproject.toml frontend/package-lock.json
+$(INSTALLED): .python-version pyproject.toml frontend/package-lock.json
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
@@ -30,11 +30,11 @@ $(FRESH_CACHE): $(KERNELS) | $(INSTALLED)
 run: setup
 	exec $(BIN)/posefold serve --demo $(ARGS)
 
-$(READERS): $(INSTALLED)
-	$(BIN)/pip install --quiet --editable '.[readers]'
-	touch $@
+opensim: $(INSTALLED)
+	$(OPENSIM_PYTHON) -m venv .venv/opensim
+	.venv/opensim/bin/pip install --quiet 'opensim>=4.6'
 
-test: setup $(READERS)
+test: setup
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: setup

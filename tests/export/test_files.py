@@ -1,8 +1,10 @@
 """Each export is read back by a reader that is not ours."""
 
 import csv
-from contextlib import chdir
+import json
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,15 +36,23 @@ def with_gap(result):
     return replace(result, motion=replace(result.motion, joints=joints, landmarks=landmarks))
 
 
+OPENSIM = Path(__file__).parents[2] / ".venv/opensim/bin/python"
+READ_TRC = """
+import json, opensim, pathlib, sys
+table = opensim.TimeSeriesTableVec3(sys.argv[1])
+flat = table.flatten()  # its matrix does not keep it alive
+read = table.getTableMetaDataAsString("Units"), opensim.MarkerData(sys.argv[1]).getDataRate(), table.getColumnLabels()
+pathlib.Path("read.json").write_text(json.dumps([*read, flat.getMatrix().to_numpy().tolist()]))
+"""
+
+
 def read_by_opensim(path):
-    with chdir(path.parent):  # it starts a log there
-        opensim = pytest.importorskip("opensim")
-        opensim.Logger.removeFileSink()
-        table = opensim.TimeSeriesTableVec3(str(path))
-    assert (table.getTableMetaDataAsString("Units"), opensim.MarkerData(str(path)).getDataRate()) == ("mm", 60)
-    assert table.getColumnLabels()[:15] == JOINTS
-    flat = table.flatten()  # its matrix does not keep it alive
-    return flat.getMatrix().to_numpy().reshape(table.getNumRows(), -1, 3)[:, :15]
+    if not OPENSIM.exists():
+        pytest.skip("needs OpenSim, which `make opensim` installs")
+    subprocess.run([OPENSIM, "-c", READ_TRC, path], cwd=path.parent, check=True)
+    units, rate, labels, rows = json.loads((path.parent / "read.json").read_text())
+    assert (units, rate, labels[:15]) == ("mm", 60, list(JOINTS))
+    return np.reshape(rows, (len(rows), -1, 3))[:, :15]
 
 
 def test_opensims_reader_finds_y_up_and_no_missing_value(with_gap, result, tmp_path):

@@ -19,7 +19,7 @@ from posefold.fitting.terms.flow import flow_residuals, skin_under
 from posefold.fitting.terms.keypoints import keypoint_residuals
 from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
-from posefold.fitting.terms.protrusion import protrusion_residuals
+from posefold.fitting.terms.protrusion import protrusion_residuals, protrusions
 from posefold.fitting.terms.standing import standing_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
@@ -82,7 +82,7 @@ def terms_of(window):
         "limits": limit_residuals,
         "pose prior": pose_prior_residuals,
         "targets": target_residuals,
-        "protrusion": protrusion_residuals,
+        "protrusion": partial(protrusion_residuals, pairs=protrusions(window)),
         "manifold": manifold_residuals,
         "standing": standing_residuals,
     }

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,14 @@ Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
 # Loops that keep to single precision throughout work on eight values at a time.
 single: Any = np.float32
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile to cached machine code that lets other threads run. Kernels must not be given NaN."""
     return _compiled(function)
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel for other kernels' loops, which makes no arrays.
 
     It is inlined and counts no references to its arguments; the counting can cost more than the work.
@@ -54,7 +53,7 @@ def on_compiling(tell: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     from numba import njit  # slow to import, and most modules that want Array need no kernel
 
     compiled = njit(nogil=True, fastmath=True, error_model="numpy", **options)(function)

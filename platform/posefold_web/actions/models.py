@@ -29,7 +29,7 @@ class TrainedAction(Binnable):
         return self.name
 
     @classmethod
-    def ready(cls, team: Team) -> "models.QuerySet[TrainedAction]":
+    def ready(cls, team: Team) -> models.QuerySet[TrainedAction]:
         return cls.of(team).filter(job__status=Status.DONE)
 
     @classmethod

@@ -34,5 +34,5 @@ class Revision(TeamData):
         return self.key
 
     @classmethod
-    def current(cls, sequence: Sequence) -> "models.QuerySet[Revision]":
+    def current(cls, sequence: Sequence) -> models.QuerySet[Revision]:
         return cls.objects.filter(sequence=sequence, is_latest=True, data__isnull=False)

@@ -36,7 +36,7 @@ class RestoreView(views.APIView):
     def post(self, request: Request, kind: str, pk: str) -> Response:
         try:
             item = contents.binned(request.team, kind).filter(pk=pk).first()
-        except (KeyError, ValueError, ValidationError):
+        except KeyError, ValueError, ValidationError:
             item = None
         if item is None:
             raise exceptions.NotFound

@@ -75,7 +75,7 @@ class Worker(models.Model):
         return str(self.pk)
 
     @classmethod
-    def alive(cls) -> "models.QuerySet[Worker]":
+    def alive(cls) -> models.QuerySet[Worker]:
         return cls.objects.filter(seen__gt=Now() - _SILENT_WORKER)
 
 

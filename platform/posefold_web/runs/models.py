@@ -84,7 +84,7 @@ class Run(Binnable):
     start_source = models.CharField(max_length=10, choices=StartSource)
     start_file_name = models.CharField(max_length=255, blank=True)
     job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
-    record: "models.JSONField[RunRecord | None]" = models.JSONField(null=True)
+    record: models.JSONField[RunRecord | None] = models.JSONField(null=True)
     frame_count = models.PositiveIntegerField(default=0)
     scorings = models.PositiveIntegerField(default=0)
     mean_error_mm = models.FloatField(null=True)
@@ -193,7 +193,7 @@ class Tag(models.Model):
         return self.name
 
 
-def cancel(runs: "models.QuerySet[Run]") -> None:
+def cancel(runs: models.QuerySet[Run]) -> None:
     """And their hulls, unless another run waits for those."""
     jobs = Job.objects.filter(pk__in=runs.values("job"))
     queue.end(jobs, Status.CANCELLED)

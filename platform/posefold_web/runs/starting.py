@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -30,7 +30,6 @@ from posefold_web.jobs.queue import enqueue, wake_workers
 from posefold_web.media import store_upload
 from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource
 
-Read = TypeVar("Read")
 _INHERITED = (
     "sequence", "method", "parameters", "actions", "cameras", "first_frame", "stop_frame", "seed", "person",
     "start_source", "start_file_name",
@@ -240,7 +239,7 @@ def _start_pose(sequence: Sequence, request: RunRequest) -> tuple[str, Motion | 
     raise InputError("Choose the file to start from.")
 
 
-def _read(upload: UploadedFile, read: Callable[[Path], Read]) -> Read:
+def _read[Read](upload: UploadedFile, read: Callable[[Path], Read]) -> Read:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "upload" + Path(str(upload.name)).suffix[:10])
         store_upload(upload, path)

@@ -5,7 +5,7 @@ Reading takes a viewer and changing takes an editor, unless the view says otherw
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -17,7 +17,6 @@ from posefold_web.teams.models import ApiToken, Membership, Role, Team
 TEAM_IN_SESSION = "team"
 # Below the roles: anyone at all, and anyone who is logged in, with or without a team.
 ANYONE, ANY_USER = "anyone", "any user"
-View = TypeVar("View", bound=Callable[..., Any])
 
 
 class TeamRequest(HttpRequest):
@@ -33,7 +32,7 @@ class _Needs:
     to_change: str = Role.EDITOR
 
 
-def needs(to_read: str, to_change: str | None = None) -> Callable[[View], View]:
+def needs[View: Callable[..., Any]](to_read: str, to_change: str | None = None) -> Callable[[View], View]:
     def mark(view: View) -> View:
         view.needs = _Needs(to_read, to_change or to_read)  # type: ignore[attr-defined]
         return view

@@ -26,7 +26,7 @@ class Team(models.Model):
         return self.name
 
     @classmethod
-    def first(cls) -> "Team":
+    def first(cls) -> Team:
         """The team that a new server starts with."""
         return cls.objects.order_by("pk").first() or cls.objects.create(name="My team")
 

@@ -86,6 +86,6 @@ def test_stored_hulls_equal_fresh_ones_until_an_input_changes(walk_copy, tmp_pat
     store = HullStore(tmp_path / "cache", sequence)
     store.build()
     for stored, fresh in zip(store.read(60, 70), hulls(sequence, start=60, stop=70), strict=True):
-        assert all(map(np.array_equal, [stored.edges, *stored.cones], [fresh.edges, *fresh.cones]))
+        assert all(map(np.array_equal, [stored.edges, *stored.cones], [fresh.edges, *fresh.cones], strict=True))
     (walk_copy / "background" / "cam1.mp4").touch()
     assert not HullStore(tmp_path / "cache", sequence).is_built

@@ -74,7 +74,7 @@ class Motion:
         landmarks = None if self.landmarks is None else self._interpolated(self.landmarks, times)
         return replace(self, joints=self.at(times), first_frame=0, landmarks=landmarks, uneven_times=None)
 
-    def timed(self, times: Array) -> "Motion":
+    def timed(self, times: Array) -> Motion:
         """With its frames taken at these times, if there is one for each and they differ from the even ones."""
         is_even = len(times) != len(self.joints) or np.allclose(times, self.times, atol=0.1 / self.fps)
         return self if is_even else replace(self, uneven_times=times)

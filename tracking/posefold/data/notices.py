@@ -34,7 +34,7 @@ class NoticeCode(StrEnum):
     OTHER = auto()
 
     @classmethod
-    def _missing_(cls, value: object) -> "NoticeCode":
+    def _missing_(cls, value: object) -> NoticeCode:
         """A later version may have written more codes."""
         return cls.OTHER
 

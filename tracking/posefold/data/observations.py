@@ -114,7 +114,7 @@ class ObservationStore:
         unfinished.replace(path)
         unfinished.unlink(missing_ok=True)  # renaming does nothing if both are links to one file
 
-    def copy(self) -> "ObservationStore":
+    def copy(self) -> ObservationStore:
         """It shares this one's records, and keeps its own changes."""
         twin = ObservationStore()
         twin._pieces, twin._original, twin._lock, twin._saved = dict(self._pieces), self, self._lock, self._saved

@@ -43,7 +43,7 @@ class Track:
         write_run(Path(folder), self)
 
     @staticmethod
-    def load(folder: str | Path) -> "Track":
+    def load(folder: str | Path) -> Track:
         from posefold.formats.run_folder import read_run
 
         return read_run(Path(folder))

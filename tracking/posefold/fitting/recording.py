@@ -60,7 +60,7 @@ class Recording:
 
 
 def _threads() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    return ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MOST_THREADS))
 
 
 def fit_recording_constants(recording: Recording, prior: ShapePrior, settings: FitSettings) -> Recording:

@@ -35,7 +35,7 @@ class Take:
     name: str
 
     @classmethod
-    def at(cls, path: Path) -> "Take | None":
+    def at(cls, path: Path) -> Take | None:
         """None if the path is not within HumanEva's layout."""
         path = path.absolute()
         if _entry(path, "Image_Data"):

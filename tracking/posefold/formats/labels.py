@@ -27,7 +27,7 @@ class Label:
         theirs = [part.casefold() for part in path.parts]
         return all(a == b for a, b in zip(reversed(ours), reversed(theirs), strict=False))
 
-    def without_folder(self) -> "Label":
+    def without_folder(self) -> Label:
         return replace(self, file=PureWindowsPath(self.file).name)
 
 

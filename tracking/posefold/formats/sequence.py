@@ -43,7 +43,7 @@ class Sequence:
     unused_cameras: list[Camera] = field(default_factory=list)
     stated_fps: float | None = None
     offsets_were_given: bool = False
-    whole: "Sequence | None" = None
+    whole: Sequence | None = None
 
     @property
     def cameras(self) -> list[Camera]:
@@ -62,7 +62,7 @@ class Sequence:
         """Of its frames, from its own first, and its rate."""
         return _own_times(self.path, recording, (self.whole or self).recordings, self.stated_fps)
 
-    def only(self, names: Collection[str]) -> "Sequence":
+    def only(self, names: Collection[str]) -> Sequence:
         """Some of its cameras, with the same frame numbers whichever they are."""
         return replace(
             self,
@@ -72,11 +72,11 @@ class Sequence:
             whole=self,
         )
 
-    def with_offsets(self, offsets_s: Mapping[str, float]) -> "Sequence":
+    def with_offsets(self, offsets_s: Mapping[str, float]) -> Sequence:
         adjusted = self.adjusted(self.cameras, offsets_s)
         return replace(adjusted, calibrated=self.calibrated, unused_cameras=self.unused_cameras)
 
-    def adjusted(self, cameras: Collection[Camera], offsets_s: Mapping[str, float]) -> "Sequence":
+    def adjusted(self, cameras: Collection[Camera], offsets_s: Mapping[str, float]) -> Sequence:
         """With these calibrated cameras in the place of those of their names, and without the rest."""
         by_name = {camera.name: camera for camera in cameras}
         on_the_clock = self.whole.recordings if self.whole else [v for v in self.recordings if v.camera.name in by_name]

@@ -101,7 +101,7 @@ class Camera:
         """Unit directions in the world through pixels (N, 2)."""
         return normalised(self.undistort(pixels) @ self.rotation)
 
-    def pixels_in(self, other: "Camera", pixels: Array) -> Array:
+    def pixels_in(self, other: Camera, pixels: Array) -> Array:
         """Where another camera at the same place shows this one's pixels (N, 2)."""
         return other.project(other.centre + 1000 * self.rays(pixels))
 
@@ -157,7 +157,7 @@ class Camera:
             translation=turn @ self.translation,
         )
 
-    def source_pixels(self, pinhole: "Camera") -> Array:
+    def source_pixels(self, pinhole: Camera) -> Array:
         """For each pixel of a pinhole camera at the same place, where this camera shows it: a map for cv2.remap."""
         turn = pinhole.rotation @ self.rotation.T
         maps = self._lens.initUndistortRectifyMap(

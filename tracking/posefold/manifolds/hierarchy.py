@@ -20,7 +20,7 @@ class Node:
     def level(self) -> int:
         return len(self.lineage)
 
-    def child(self, name: str, *bones: Bone) -> "Node":
+    def child(self, name: str, *bones: Bone) -> Node:
         return Node((name, *self.lineage), bones)
 
 

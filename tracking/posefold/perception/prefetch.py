@@ -6,15 +6,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from queue import Empty, Queue
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from posefold.formats.view import View
 
 _LARGE_SIDE_PX = 1280
-Item = TypeVar("Item")
 
 
-def side_by_side(
+def side_by_side[Item](
     views: list[View], read: Callable[[View], Iterator[Item]], *, count: int | None, depth: int
 ) -> Generator[list[Item]]:
     """An item from each view at a time, until the shortest ends. Up to `depth` frames wait in memory."""
@@ -24,7 +23,7 @@ def side_by_side(
 
     # More threads than cores only queue for the interpreter's lock. The reader keeps one, unless decoding is slow.
     large = max(max(view.footage.size) for view in views) >= _LARGE_SIDE_PX
-    share = -(-len(views) // max(1, (os.cpu_count() or 1) - (not large)))
+    share = -(-len(views) // max(1, (os.process_cpu_count() or 1) - (not large)))
     with ExitStack() as stack:
         groups = [
             stack.enter_context(_Ahead(read_group(views[n : n + share]), depth)) for n in range(0, len(views), share)
@@ -33,7 +32,7 @@ def side_by_side(
             yield list(chain(*frame))
 
 
-class _Ahead(Generic[Item]):
+class _Ahead[Item]:
     """Runs an iterator in a thread, a bounded way ahead of its reader, who also gets its exception."""
 
     def __init__(self, items: Iterable[Item], depth: int) -> None:

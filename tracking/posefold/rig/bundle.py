@@ -37,7 +37,7 @@ class Bundle:
     ticks: Array
 
     @classmethod
-    def of(cls, cameras: Sequence[Camera], tracks: Sequence[KeypointTrack], offsets_s: Mapping[str, float]) -> "Bundle":
+    def of(cls, cameras: Sequence[Camera], tracks: Sequence[KeypointTrack], offsets_s: Mapping[str, float]) -> Bundle:
         """At moments when two cameras or more see the person."""
         delays = [round(offsets_s[camera.name] * GRID_HZ) for camera in cameras]
         ends = [t.grid[0] + delay + end for t, delay in zip(tracks, delays, strict=True) for end in (0, len(t.grid[1]))]
@@ -47,10 +47,10 @@ class Bundle:
         shared = shared[:: max(1, -(-len(shared) // _MOST_MOMENTS))]
         return cls(list(cameras), looks[:, shared], ticks[shared])
 
-    def only(self, indices: Sequence[int]) -> "Bundle":
+    def only(self, indices: Sequence[int]) -> Bundle:
         return Bundle([self.cameras[index] for index in indices], self.looks[list(indices)], self.ticks)
 
-    def with_camera(self, index: int, camera: Camera) -> "Bundle":
+    def with_camera(self, index: int, camera: Camera) -> Bundle:
         return replace(self, cameras=[camera if n == index else old for n, old in enumerate(self.cameras)])
 
     def triangulated(self) -> Array:
@@ -79,7 +79,7 @@ class Bundle:
             [np.median(own[mask]) if mask.any() else np.inf for own, mask in zip(misses, counted, strict=True)]
         )
 
-    def placed(self, index: int, points: Array) -> "Bundle":
+    def placed(self, index: int, points: Array) -> Bundle:
         """With one camera put where it sees these points as it does, if there is such a place."""
         camera, own = self.cameras[index], self.looks[index, :, HEAD:]
         usable = (own[..., 2] > WELL_SEEN) & np.isfinite(points[:, HEAD:, 0])
@@ -101,7 +101,7 @@ class Bundle:
             else self
         )
 
-    def sided(self) -> "Bundle":
+    def sided(self) -> Bundle:
         """With the arms, and the legs, of a look swapped if they then fit the other cameras clearly better."""
         points, looks = self.triangulated(), self.looks.copy()
         as_seen, mirrored = self.misses_mm(points), self.misses_mm(points[:, MIRROR_JOINT])
@@ -110,7 +110,7 @@ class Bundle:
             looks[is_swapped, limbs] = self.looks[is_swapped][:, MIRROR_JOINT[limbs]]
         return replace(self, looks=looks)
 
-    def adjusted(self, free: Sequence[Array], steps: int = 25) -> tuple["Bundle", float]:
+    def adjusted(self, free: Sequence[Array], steps: int = 25) -> tuple[Bundle, float]:
         """By Levenberg and Marquardt's method, and its final cost. `free` flags each camera's unknowns."""
         problem = _Problem(self, np.array(free))
         state, damping = problem.start, 1e-3

@@ -30,7 +30,7 @@ class Lines:
     mm_per_unit: Array
 
     @classmethod
-    def of(cls, track: KeypointTrack, camera: Camera, offset_s: float) -> "Lines":
+    def of(cls, track: KeypointTrack, camera: Camera, offset_s: float) -> Lines:
         first, rows = track.grid
         points = camera.undistort(rows[..., :2].reshape(-1, 2)).reshape(rows.shape).clip(-10, 10)
         first += round(offset_s * GRID_HZ)

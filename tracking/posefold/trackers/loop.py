@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from typing import Any, Generic, Protocol, TypeVar
-
-Frame = TypeVar("Frame", contravariant=True)
-Pose = TypeVar("Pose")
+from typing import Any, Protocol
 
 
 class State(Enum):
@@ -15,7 +12,7 @@ class State(Enum):
     LOST = auto()  # they were followed, and are looked for again
 
 
-class PersonTracker(Protocol[Frame, Pose]):
+class PersonTracker[Frame, Pose](Protocol):
     """What a method does with one person in one frame.
 
     `sizing_frames` is how long it measures the body for. After `patience` frames in a row that do not bear the person
@@ -36,7 +33,7 @@ class PersonTracker(Protocol[Frame, Pose]):
         """Settles the body on the latest frames, and returns better poses for those."""
 
 
-class TrackingLoop(Generic[Frame, Pose]):
+class TrackingLoop[Frame, Pose]:
     """`poses` has an entry for each frame so far, and None for a gap."""
 
     def __init__(self, tracker: PersonTracker[Frame, Pose], state: State = State.SEARCHING) -> None:
@@ -45,7 +42,7 @@ class TrackingLoop(Generic[Frame, Pose]):
         self._tracker, self._is_sized = tracker, state is not State.SEARCHING
         self._stretch = self._unseen = 0
 
-    def run(self, frames: Iterable[Frame], report: "Report") -> None:
+    def run(self, frames: Iterable[Frame], report: Report) -> None:
         for frame in frames:
             self._step(frame)
             if report(self):

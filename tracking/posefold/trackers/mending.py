@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 from time import perf_counter
 
 import numpy as np
@@ -26,7 +26,7 @@ Follow = Callable[[Sequence], tuple[Track, bool]]
 def follow_on_a_sound_rig(sequence: Sequence, follow: Follow, person: Person, progress: Progress) -> Track:
     """The stage `rig` has the seconds of any check, and of any attempt that was given up."""
     started, attempts = perf_counter(), _Attempts(sequence, follow, person, progress)
-    result = attempts.best() if sequence.calibrated else attempts.mended()
+    result = attempts.best() if sequence.calibrated else attempts.mended
     if attempts.has_examined:
         seconds = result.record["seconds"]
         seconds["rig"] = max(perf_counter() - started - sum(seconds.values()), 0)
@@ -39,26 +39,22 @@ class _Attempts:
     def __init__(self, sequence: Sequence, follow: Follow, person: Person, progress: Progress) -> None:
         self._sequence, self._follow, self._height_mm, self._progress = sequence, follow, person.height_mm, progress
         self.has_examined = False
-        # Not cached_property, which before Python 3.12 locks all instances, and so would make runs take turns.
-        self.mended, self._as_given = cache(self._track_mended), cache(self._track_as_given)
-        self._verdict = cache(self._examine)
 
     def best(self) -> Track:
         """The rig is checked only where a fault is likely, or once tracking has shown one."""
         try:
             # Until tracking has failed too, a check that stops may only have followed a bystander.
-            is_faulty = (
-                _may_hide_a_fault(self._sequence) and self._verdict().changes_anything and not self._verdict().stops
-            )
-            is_faulty = is_faulty or (self._as_given()[1] and self._verdict().changes_anything)
+            is_faulty = _may_hide_a_fault(self._sequence) and self._verdict.changes_anything and not self._verdict.stops
+            is_faulty = is_faulty or (self._as_given[1] and self._verdict.changes_anything)
         except NotFound:
-            if not self._verdict().changes_anything:
+            if not self._verdict.changes_anything:
                 raise
-            return self.mended()
-        return self.mended() if is_faulty and not self._is_a_false_alarm() else self._as_given()[0]
+            return self.mended
+        return self.mended if is_faulty and not self._is_a_false_alarm() else self._as_given[0]
 
-    def _track_mended(self) -> Track:
-        verdict = self._verdict()
+    @cached_property
+    def mended(self) -> Track:
+        verdict = self._verdict
         verdict.require_sound(self._sequence.path)
         result = self._follow(self._sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
         notices = notices_of(result.record) + [finding.notice for finding in verdict.findings]
@@ -67,10 +63,12 @@ class _Attempts:
             rig |= {"offsets_s": refined["offsets_s"], "findings": rig["findings"] + refined["findings"]}
         return replace(result, record=with_notices(result.record | {"rig": rig}, notices))
 
-    def _track_as_given(self) -> tuple[Track, bool]:
+    @cached_property
+    def _as_given(self) -> tuple[Track, bool]:
         return self._follow(self._sequence)
 
-    def _examine(self) -> Verdict:
+    @cached_property
+    def _verdict(self) -> Verdict:
         self.has_examined = True
         if self._sequence.calibrated:
             return check_rig(self._sequence, height_mm=self._height_mm, progress=self._progress)
@@ -79,11 +77,11 @@ class _Attempts:
 
     def _is_a_false_alarm(self) -> bool:
         # Two cameras fit a wrong pose about as well as the right one, so the check has the last word there.
-        if len(self._sequence.views) == 2 or not _is_slight(self._verdict(), self._sequence):
+        if len(self._sequence.views) == 2 or not _is_slight(self._verdict, self._sequence):
             return False
-        mended = np.median(self.mended().confidence)
+        mended = np.median(self.mended.confidence)
         try:
-            return bool(np.median(self._as_given()[0].confidence) >= mended)
+            return bool(np.median(self._as_given[0].confidence) >= mended)
         except NotFound:
             return False
 

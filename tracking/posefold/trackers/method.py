@@ -73,7 +73,7 @@ class BodyMethod(Method):
     smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
 
     @abstractmethod
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         """Run in order on every frame. Called once for each run, so a stage may keep state."""
 
 
@@ -114,7 +114,7 @@ class HullMethod(BodyMethod):
             raise ValueError("the hull is made of silhouettes, so they must be a cue")
         return cues
 
-    def placing_stages(self, probes_mm: tuple[float, ...] = (15,)) -> list["Stage"]:
+    def placing_stages(self, probes_mm: tuple[float, ...] = (15,)) -> list[Stage]:
         """How most methods begin: move the last pose on, and find the body's place in the room."""
         from posefold.trackers.thesis.free_search import PlaceBody
         from posefold.trackers.thesis.prediction import Extrapolate

@@ -34,8 +34,8 @@ class _OnManifolds(HullMethod):
     keep_better: KeepBetter = True
 
     def manifold_stages(
-        self, levels: Collection[int], threshold: float = 1.0, find_place: "Stage | None" = None
-    ) -> list["Stage"]:
+        self, levels: Collection[int], threshold: float = 1.0, find_place: Stage | None = None
+    ) -> list[Stage]:
         from posefold.trackers.thesis.manifold_search import SearchLevel
         from posefold.trackers.thesis.prediction import FollowStyle, project_on_manifold
 
@@ -63,7 +63,7 @@ class _WithFreeLimbs(HullMethod):
     )
     free_trunk: bool = Field(True, description="Let the spine, hips and shoulders move freely too, beside the limbs.")
 
-    def free_stages(self) -> list["Stage"]:
+    def free_stages(self) -> list[Stage]:
         from posefold.trackers.thesis.free_search import FreeLimbs, FreeTrunk
 
         kinds = (FreeLimbs, FreeTrunk) if self.free_trunk else (FreeLimbs,)
@@ -79,7 +79,7 @@ class Mp(_OnManifolds):
     samples: Samples = 15
     keep_better: KeepBetter = False
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         return [*self.placing_stages(_ONLY_PLACING_MM), *self.manifold_stages([1])]
 
 
@@ -90,7 +90,7 @@ class Lc(_WithFreeLimbs):
     uses_actions = "none"
     thesis_settings = _S1_ALONE
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         return [*self.placing_stages(), *self.free_stages()]
 
 
@@ -100,7 +100,7 @@ class Mplc(_WithFreeLimbs, _OnManifolds):
     name = "mplc"
     thesis_settings = _S1_ALONE
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         return [*self.placing_stages(), *self.manifold_stages([1]), *self.free_stages()]
 
 
@@ -113,11 +113,11 @@ class Hms(_WithFreeLimbs, _OnManifolds):
         (1, 2, 3, 4, 5), description="Of 1 body, 2 halves, 3 limbs, 4 segments and 5 free segments."
     )
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         on_manifolds = self.manifold_stages(self.levels, self.threshold, self.action_stage())
         return [*self.placing_stages(), *on_manifolds, *(self.free_stages() if 5 in self.levels else [])]
 
-    def action_stage(self) -> "Stage | None":
+    def action_stage(self) -> Stage | None:
         return None
 
 
@@ -138,7 +138,7 @@ class HmsMa(Hms):
         25, gt=0, le=180, description="A mean angle from the best action over this is named other."
     )
 
-    def action_stage(self) -> "Stage":
+    def action_stage(self) -> Stage:
         from posefold.trackers.thesis.action_selection import SelectAction
 
         return SelectAction(
@@ -157,7 +157,7 @@ class PfTle(HullMethod):
     survival: Survival = 0.3
     style_weight: StyleWeight = 0.003
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         from posefold.trackers.thesis.particles import ManifoldParticles
         from posefold.trackers.thesis.prediction import FollowStyle, project_on_manifold
 
@@ -187,7 +187,7 @@ class Apf(HullMethod):
     cooling: float = Field(0.9, gt=0, le=1, description="Each layer's noise, as a share of the one before.")
     survival: Survival = 0.4
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         from posefold.trackers.thesis.particles import AnnealedParticles
         from posefold.trackers.thesis.prediction import Extrapolate
 
@@ -218,7 +218,7 @@ class Auto(BodyMethod):
             raise ValueError("colour only tells people apart, so silhouette or keypoints must be a cue")
         return cues
 
-    def stages(self) -> list["Stage"]:
+    def stages(self) -> list[Stage]:
         """For the rough track on a depth camera. The first picks an action, and the rest guide the limbs by it."""
         from posefold.trackers.thesis.action_selection import SelectAction
         from posefold.trackers.thesis.manifold_search import SearchLevel

@@ -20,20 +20,27 @@ _REACH_MM = 100.0
 _BESIDE_MM = 50.0
 
 
-def protrusion_residuals(window: Window) -> Residuals:
-    """How far each of the arms' spheres has its centre outside the nearest outline ray of each camera."""
+def protrusions(window: Window) -> tuple[Array, Array]:
+    """The arms' spheres that have their centres outside a camera's nearest outline ray, and those rays' indices."""
     rays, markers = window.rays[Cue.OUTLINE], window.body.markers
     nearest = _nearest_rays(rays, markers, len(window.scene.cameras))
     _, _, which = found = np.nonzero(nearest >= 0)
-    chosen, own = nearest[found], _MARKERS[which]
+    own, chosen = _MARKERS[which], nearest[found]
     offsets, inwards = markers[rays.frames[chosen], own, :3] - rays.origins[chosen], rays.across[chosen]
     outside, beside = -np.vecdot(offsets, inwards), np.vecdot(offsets, np.cross(inwards, rays.directions[chosen]))
     kept = (outside > 0) & (np.abs(beside) < _BESIDE_MM + outside)
-    chosen, outside = chosen[kept], outside[kept]
+    return own[kept], chosen[kept]
+
+
+def protrusion_residuals(window: Window, pairs: tuple[Array, Array] | None = None) -> Residuals:
+    """How far the `pairs` of `protrusions` lie apart."""
+    rays, (own, chosen) = window.rays[Cue.OUTLINE], pairs or protrusions(window)
+    inwards = rays.across[chosen]
+    outside = np.vecdot(rays.origins[chosen] - window.body.markers[rays.frames[chosen], own, :3], inwards)
     # A camera whose outlines are noisy misses limbs, too.
     trust = (CLEAN_OUTLINE_MM / window.constants.noise_mm[Cue.OUTLINE, rays.cameras[chosen]]) ** 2
     weights = np.minimum(trust, 1) * cauchy(outside, _REACH_MM) / window.settings.protrusion_mm
-    return Residuals(rays.frames[chosen], outside, weights, 4 * own[kept, None] + XYZ, -inwards[kept], np.zeros(3, int))
+    return Residuals(rays.frames[chosen], outside, weights, 4 * own[:, None] + XYZ, -inwards, np.zeros(3, int))
 
 
 @kernel

@@ -44,7 +44,7 @@ class Video:
     shown_size: Size
 
     @classmethod
-    def open(cls, path: Path) -> "Video":
+    def open(cls, path: Path) -> Video:
         with _opened(path) as container:
             stream = container.streams.video[0]
             first = next(container.decode(stream), None)

@@ -26,7 +26,7 @@ class Images:
     fps: None = None
 
     @classmethod
-    def open(cls, path: Path) -> "Images":
+    def open(cls, path: Path) -> Images:
         files = (
             [file for file in visible_entries(path) if file.suffix.lower() in IMAGE_SUFFIXES]
             if path.is_dir()
@@ -60,7 +60,7 @@ class Images:
 def read_image(file: Path, mode: int) -> Array:
     try:
         image = cv2.imdecode(np.fromfile(file, np.uint8), mode)
-    except (OSError, cv2.error):
+    except OSError, cv2.error:
         image = None
     if image is None:
         raise InputError(f"{file}: cannot be read as an image. Replace it with a whole PNG or JPEG file.")

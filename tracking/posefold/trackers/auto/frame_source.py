@@ -70,7 +70,7 @@ class FrameSource:
             self.keypoint_sources = {}
 
     def __enter__(self) -> Self:
-        self.pool = ThreadPoolExecutor(min(3, os.cpu_count() or 1))
+        self.pool = ThreadPoolExecutor(min(3, os.process_cpu_count() or 1))
         self._backgrounds = [self.pool.submit(self._background, view) for view in self._views]
         return self
 
@@ -149,5 +149,5 @@ def _shots(view: View, size: Size, frames: range, at_once: int) -> Iterator[Shot
 def _shots_from(view: View, size: Size, start: int) -> Iterator[Shot]:
     pictures = view.video.frames(size, start=start) if view.video else repeat(None)
     masks = view.masks.frames(size, grey=True, start=start) if view.masks else repeat(None)
-    shots = map(Shot, pictures, masks)
+    shots = map(Shot, pictures, masks, strict=False)
     return (shot if view.is_running(frame) else Shot() for frame, shot in enumerate(shots, start))
