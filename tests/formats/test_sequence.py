@@ -57,7 +57,8 @@ def test_a_rotation_tag_is_applied(tmp_path):
 def numbered(path, times_ms, codec="libx264"):
     """Each picture's brightness is its time, in hundredths of a second."""
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream(codec, rate=60, width=64, height=48, options={"x265-params": "log-level=0"})
+        quiet = {"x265-params": "log-level=0"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, rate=60, width=64, height=48, options=quiet)
         stream.codec_context.time_base = Fraction(1, 1000)
         for time_ms in times_ms:
             frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 20 + time_ms // 10, np.uint8), format="bgr24")

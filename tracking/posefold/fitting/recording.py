@@ -21,7 +21,8 @@ from posefold.fitting.solver import fit_constants, fit_poses, step_poses
 from posefold.fitting.window import Constants, Scene, Window
 from posefold.geometry.rotations import nearest_equivalent
 
-_EXCERPT_FRAMES, _MOST_EXCERPTS, _CONSTANT_STEPS = 25, 8, 5
+_EXCERPT_FRAMES, _MOST_EXCERPTS = 25, 8
+_CONSTANT_STEPS, _MOST_CONSTANT_STEPS = 5, 15
 _WINDOW_FRAMES, _OVERLAP_FRAMES, _POSE_REACHES = 300, 24, (4, 2, 1)
 _LONGEST_LAG_FRAMES = 8  # observations are read this far beyond a window, for cameras whose clocks are off
 _MOST_THREADS = 4  # each holds a window's Jacobians
@@ -77,7 +78,7 @@ def fit_recording_constants(recording: Recording, prior: ShapePrior, settings: F
         excerpts = [excerpts[index] for index in sorted(chosen)]
     with _threads() as pool:
         windows = list(pool.map(lambda indices: recording.window(indices, settings), excerpts))
-        windows = fit_constants(windows, prior, _CONSTANT_STEPS, each=pool.map)
+        windows = fit_constants(windows, prior, _CONSTANT_STEPS, _MOST_CONSTANT_STEPS, each=pool.map)
     poses = recording.poses.copy()
     poses[np.concatenate(excerpts)] = np.concatenate([window.poses for window in windows])
     return replace(recording, poses=poses, constants=windows[0].constants)

@@ -32,7 +32,7 @@ _CUE_TERMS: dict[Cue, Callable[[Window, Cue], Residuals]] = {
     Cue.PIN: keypoint_residuals,
     Cue.FLOW: flow_residuals,
 }
-_LONGEST_TURN_RAD = 0.5
+_LONGEST_TURN_RAD, _SETTLED_FRAMES = 0.5, 0.15
 _SPREAD_PER_MEDIAN, _FEWEST_FOR_NOISE = 1.483, 30
 _HELD, _KNOCKED_SHARE = 1e18, 0.8
 _NO_CONSTANTS = np.empty(0)
@@ -96,10 +96,13 @@ def step_poses(window: Window, reach: float = 1.0) -> tuple[Window, NormalEquati
     return window.moved(_stepped(window.poses, equations.pose_steps(_NO_CONSTANTS))).using(settings), equations
 
 
-def fit_constants(windows: list[Window], prior: ShapePrior, steps: int, each: Map = map) -> list[Window]:
+def fit_constants(
+    windows: list[Window], prior: ShapePrior, steps: int, most_steps: int = 0, each: Map = map
+) -> list[Window]:
     """Fits the windows' poses together with the constants that they share, and measures each cue's noise.
 
-    `each` may spread the windows over threads.
+    It takes more than `steps`, up to `most_steps`, while a camera's clock is still on its way. `each` may spread the
+    windows over threads.
     """
 
     def reduce(window: Window) -> tuple[NormalEquations, Array, Array, dict[Cue, Residuals]]:
@@ -109,7 +112,7 @@ def fit_constants(windows: list[Window], prior: ShapePrior, steps: int, each: Ma
     # Frames share their errors, so a long recording knows the body no better than a short one.
     share = min(1.0, windows[0].settings.independent_frames / sum(len(window.frames) for window in windows))
     shape_information, of_shape, of_cameras = np.linalg.inv(prior.covariance), slice(SHAPES), slice(SHAPES, None)
-    for _ in range(steps):
+    for taken in range(1, max(steps, most_steps) + 1):
         constants = windows[0].constants
         equations, informations, gradients, residuals = zip(*each(reduce, windows), strict=True)
         information, gradient = share * np.sum(informations, axis=0), share * np.sum(gradients, axis=0)
@@ -128,6 +131,8 @@ def fit_constants(windows: list[Window], prior: ShapePrior, steps: int, each: Ma
             window.moved(_stepped(window.poses, own.pose_steps(step)), constants)
             for window, own in zip(windows, equations, strict=True)
         ]
+        if taken >= steps and np.ptp(step[of_cameras][2::3]) * windows[0].scene.fps < _SETTLED_FRAMES:
+            break
     return windows
 
 

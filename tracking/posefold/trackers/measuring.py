@@ -17,6 +17,7 @@ from posefold.data.notices import Notice, NoticeCode
 from posefold.data.record import notices_of, with_notices
 from posefold.data.track import Track
 from posefold.errors import InputError
+from posefold.fitting.terms.surface import CLEAN_OUTLINE_MM
 from posefold.formats.motion.files import read_start_pose
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action, load_action
@@ -120,9 +121,13 @@ def _gives_cause_for_doubt(result: Track, sequence: Sequence) -> bool:
     if (disagreement_mm := record.get("disagreement_mm")) is None:
         return len(sequence.views) == 2 or bool(np.median(result.confidence) < _DOUBTFUL_SCORE)
     moved_s = max((abs(own - sequence.offsets_s[name]) for name, own in record.get("offsets_s", {}).items()), default=0)
-    # Two cameras agree on a wrong pose too easily, so they are held to more.
-    most_mm = _DISAGREEING_PAIR_MM if len(sequence.views) == 2 else _DISAGREEING_MM
-    return bool(disagreement_mm > most_mm or moved_s > _FAR_SHIFT_S or np.mean(result.confidence == 0) > _MOST_GAPS)
+    if moved_s > _FAR_SHIFT_S or np.mean(result.confidence == 0) > _MOST_GAPS:
+        return True
+    if len(sequence.views) == 2:  # they agree on a wrong pose too easily, so they are held to more
+        return disagreement_mm > _DISAGREEING_PAIR_MM
+    # Where every camera's outlines lie on the one body, it is the network that errs.
+    outline_noise_mm = max(record["noise_mm"].get("outline", {}).values(), default=math.inf)
+    return disagreement_mm > _DISAGREEING_MM and outline_noise_mm > CLEAN_OUTLINE_MM
 
 
 def _open_ended(frames: slice) -> range:

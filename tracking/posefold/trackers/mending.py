@@ -89,7 +89,9 @@ class _Attempts:
 def _is_slight(verdict: Verdict, sequence: Sequence) -> bool:
     """Whether it is only a shift in time so small that the keypoints' own errors could have caused it."""
     shifts = [seconds - sequence.offsets_s[name] for name, seconds in verdict.offsets_s.items()]
-    return all(finding.kind in ("sync", "note") for finding in verdict.findings) and np.ptp(shifts) < _SLIGHT_S
+    return (
+        all(finding.kind in ("sync", "note") for finding in verdict.findings) and max(shifts) - min(shifts) < _SLIGHT_S
+    )
 
 
 def _may_hide_a_fault(sequence: Sequence) -> bool:

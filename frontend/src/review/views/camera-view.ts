@@ -2,7 +2,7 @@ import { Vector2 } from "three";
 import { make } from "../../dom";
 import { boneColour, type CameraData, jointColour, type Point, type ReviewData } from "../data";
 import { openCamera } from "./clips";
-import type { Frames, Picture } from "./frames";
+import type { Frames } from "./frames";
 import { Pinhole } from "./pinhole";
 
 const MOST_ZOOM = 16;
@@ -29,7 +29,7 @@ export class CameraView {
   gesture: Gesture = () => undefined;
   hover: (view: CameraView, at: Point | null) => void = () => {};
   private readonly frames: Promise<Frames | null>;
-  private picture: Picture | null = null;
+  private picture: VideoFrame | null = null;
   private note = "Loading…";
 
   constructor(

@@ -1,34 +1,46 @@
 import { CustomSource, Input, MP4, type VideoSample, VideoSampleSink } from "mediabunny";
 import { download } from "../data";
 
-/** Whoever is given one closes it. */
-export type Picture = VideoFrame | ImageBitmap;
-
 /**
  * A proxy video, addressed by frame. One call must finish before the next. Past its ends there is no picture, and
- * asking for frame -1 lets go of its decoder.
+ * asking for frame -1 lets go of its decoder. Whoever is given a picture closes it.
  */
-export type Frames = (frame: number) => Promise<Picture | null>;
+export type Frames = (frame: number) => Promise<VideoFrame | null>;
 
 // Proxies have a key frame this often, so a longer step forward is quicker as a seek.
 const KEY_FRAME_INTERVAL = 15;
+const [WAIT_MS, MOST_WAITS] = [10, 100];
 
 // The middle of the frame: its very start often rounds into the frame before.
 const timeOf = (frame: number, fps: number) => (frame + 0.5) / fps;
 
-/** WebCodecs needs HTTPS or localhost; elsewhere a video element stands in. */
+/** WebCodecs' decoder needs HTTPS or localhost; elsewhere a video element stands in. */
 export async function openFrames(url: string, fps: number): Promise<Frames> {
   if ("VideoDecoder" in window) {
     const track = await new Input({ source: inSmallRanges(url), formats: [MP4] }).getPrimaryVideoTrack();
     if (track && (await track.canDecode())) return decodedFrames(new VideoSampleSink(track), fps);
   }
+  return elementFrames(url, fps);
+}
+
+/** A seek may end while the element still holds its last picture, which its timestamp gives away. */
+async function elementFrames(url: string, fps: number): Promise<Frames> {
   const video = Object.assign(document.createElement("video"), { src: url, muted: true, preload: "auto" });
   await nextEvent(video, "loadeddata");
+  let last = 0;
   return async (frame) => {
     if (frame < 0 || timeOf(frame, fps) > video.duration) return null;
     video.currentTime = timeOf(frame, fps);
     await nextEvent(video, "seeked");
-    return createImageBitmap(video);
+    const stale = frame === last ? null : last;
+    last = frame;
+    // Not every browser stamps the picture with its own time, so the wait has an end.
+    for (let waits = 0; ; waits++) {
+      const picture = new VideoFrame(video);
+      if (Math.round(picture.timestamp * 1e-6 * fps) !== stale || waits === MOST_WAITS) return picture;
+      picture.close();
+      await new Promise((resolve) => setTimeout(resolve, WAIT_MS));
+    }
   };
 }
 
