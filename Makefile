@@ -12,6 +12,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: setup run opensim test lint
 
 setup: $(BUNDLE) $(FRESH_CACHE)
+	$(BIN)/python -m compileall -q tracking platform
 
 $(INSTALLED): .python-version pyproject.toml frontend/package-lock.json
 	$(PYTHON) -m venv .venv

@@ -59,7 +59,7 @@ class VideoTracker:
         self.sizing_frames, self.tolerance = self._frames(_SIZING_S), source.lead + 1
         self.patience = self._frames(_LOST_AFTER_S) + source.lead
         self._appearance = Appearance(source.cameras, person.height_mm)
-        self._schedule = KeypointSchedule(method.keypoint_rate, scene.fps)
+        self._schedule = KeypointSchedule(method.keypoint_rate, len(source.cameras), scene.fps)
         self._found: Found | None = None
         self._first_frame = self._absent_frames = self._alarms = 0
 
@@ -170,7 +170,7 @@ class VideoTracker:
         lead, is_silent = self._source.lead, monitor.silent_calls >= _SILENT_CALLS_TO_ALARM
         rate = self._schedule.calls_a_second(
             support=0 if state is State.SIZING or monitor.unseen_frames else monitor.support,
-            step_mm=float(np.linalg.norm((markers[-1] - markers[0])[: len(JOINTS)], axis=1).max()),
+            steps_mm=(markers[-1] - markers[0])[: len(JOINTS), :3],
             is_alarmed=fit.is_doubted or is_silent or monitor.unseen_frames > lead,
         )
         observer.request_in_turn(moment, joints + lead * (pose - fit.past[0])[:3], rate, lead=lead)
