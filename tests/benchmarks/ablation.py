@@ -15,6 +15,7 @@ import numpy as np
 from posefold.analysis.angles import joint_angles
 from posefold.analysis.evaluation import evaluate
 from posefold.body.person import ANYONE
+from posefold.body.segments import JOINT_ANGLES, JOINT_LIMITS
 from posefold.body.skeleton import LEFT_ANKLE, RIGHT_ANKLE
 from posefold.fitting.settings import FitSettings
 from posefold.formats.layout import find_reference
@@ -29,7 +30,6 @@ WITHOUT = {
     "Everything": {},
     "No outlines": {"outline_weight": 0},
     "No keypoints": {"keypoint_weight": 0},
-    "No protrusion": {"protrusion_mm": np.inf},
     "No flow": {"flow_weight": 0},
     "No acceleration": {"acceleration_mm_s2": np.inf},
     "No angular acceleration": {"angular_acceleration_rad_s2": np.inf},
@@ -49,12 +49,14 @@ def scores(result, source):
     angles = joint_angles(result.motion, np.array(facts["up"], float))
     rows = list(csv.DictReader((source / "angles.csv").read_text().splitlines()))
     misses = [angles[name.removesuffix("_deg")] - [float(row[name]) for row in rows] for name in rows[0]]
+    turns = result.jointed.poses[:, JOINT_ANGLES]
     found = {
         "Mean, mm": report["mean_mm"],
         "Offsets removed": report["no_offset_mm"],
         "Velocity, mm/s": reference.fps
         * np.nanmean(np.linalg.norm(np.diff(joints - reference.joints, axis=0), axis=2)),
         "Angles, °": np.nanmean(np.abs(misses)),
+        "Furthest past a joint's limit, °": np.degrees(np.nanmax(np.abs(turns - turns.clip(*JOINT_LIMITS.T)))),
     }
     if "still" in facts:
         knees = [angles[f"{side}_knee_flexion"][slice(*facts["still"])] for side in ("left", "right")]

@@ -19,7 +19,6 @@ from posefold.fitting.terms.flow import flow_residuals, skin_under
 from posefold.fitting.terms.keypoints import keypoint_residuals
 from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
-from posefold.fitting.terms.protrusion import protrusion_residuals, protrusions
 from posefold.fitting.terms.standing import standing_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
@@ -82,7 +81,6 @@ def terms_of(window):
         "limits": limit_residuals,
         "pose prior": pose_prior_residuals,
         "targets": target_residuals,
-        "protrusion": partial(protrusion_residuals, pairs=protrusions(window)),
         "manifold": manifold_residuals,
         "standing": standing_residuals,
     }
@@ -102,8 +100,6 @@ def test_a_terms_jacobian_matches_its_differences(name, seed):
         "turns": np.pad(np.tile([3e-5, 3e-5, 0], 3), (FRAMES * DOFS + SHAPES, 0)),
         "clocks": np.pad(np.tile([0, 0, 1e-4], 3), (FRAMES * DOFS + SHAPES, 0)),
     }
-    if name == "protrusion":
-        del sizes["turns"], sizes["clocks"]  # it has no say in the cameras
     if name == "pins":
         del sizes["clocks"]  # a pin keeps its frame
     if name == "depth":

@@ -88,6 +88,15 @@ def test_a_knocked_camera_is_named_and_corrected(walk_copy, truth):
     assert re.match(r"Camera cam2 seems to point 0\.[567]°", result.record["warnings"][0])
 
 
+def test_a_lag_of_half_a_frame_is_found(tmp_path):
+    render_demo(tmp_path, frames=120)
+    for video in (tmp_path / "videos").iterdir():
+        rewrite_video(video, lambda pictures, late=video.stem == "cam3": pictures[late::2], fps=30)
+    lags_s = track(tmp_path).record["clock_lags_s"]
+    assert 30 * (lags_s["cam3"] - lags_s["cam1"]) == pytest.approx(0.5, abs=0.1)
+    assert 30 * (lags_s["cam2"] - lags_s["cam1"]) == pytest.approx(0, abs=0.1)
+
+
 @pytest.mark.parametrize("cues", ["silhouette,colour,keypoints", "silhouette,colour"])
 def test_the_person_may_leave_and_return_and_a_stranger_is_not_followed(tmp_path, cues):
     render_demo(tmp_path, frames=170)
@@ -151,10 +160,10 @@ def staged(scene, folder, *entries):
 @pytest.mark.parametrize(
     ("name", "entries", "limit_mm"),
     [
-        ("rendered/walk_jog", ["background"], 25),
-        ("rendered/free_dance", [], 32),
-        ("real/lee_walk", [], 45),
-        ("real/balance", [], 45),
+        ("rendered/walk_jog", ["background"], 17),
+        ("rendered/free_dance", [], 20),
+        ("real/lee_walk", [], 38),
+        ("real/balance", [], 38),
     ],
 )
 def test_accuracy_on_other_peoples_scenes(shared, tmp_path, name, entries, limit_mm):

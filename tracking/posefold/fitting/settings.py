@@ -16,7 +16,6 @@ class FitSettings:
     flow_weight: float = 0.45
     depth_weight: float = 0.5
     reach: float = 2.5  # a residual of this many times its noise begins to count as an outlier
-    protrusion_mm: float = 20  # how far an arm sticks out of a clean silhouette
     acceleration_mm_s2: float = 12_000  # of the trunk and the limbs' joints; far larger ones are let through
     angular_acceleration_rad_s2: float = 80  # of each joint angle, for the twists that move no joint
     planted_mm_s: float = 40  # the speed of a heel or a toe that is on the ground

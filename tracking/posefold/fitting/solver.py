@@ -18,7 +18,6 @@ from posefold.fitting.terms.flow import flow_residuals
 from posefold.fitting.terms.keypoints import keypoint_residuals
 from posefold.fitting.terms.manifold import manifold_residuals
 from posefold.fitting.terms.planted_feet import planted_residuals
-from posefold.fitting.terms.protrusion import protrusion_residuals
 from posefold.fitting.terms.standing import standing_residuals
 from posefold.fitting.terms.surface import surface_residuals
 from posefold.fitting.terms.targets import target_residuals
@@ -48,8 +47,6 @@ def _prior_terms(window: Window) -> Iterator[Callable[[Window], Residuals]]:
         yield planted_residuals
     if len(window.runs(2)) and np.isfinite(settings.standing_knee_rad):
         yield standing_residuals
-    if len(window.rays[Cue.OUTLINE].frames) and settings.outline_weight:
-        yield protrusion_residuals
     if window.targets is not None:
         yield target_residuals
     if window.expected_limbs is not None:

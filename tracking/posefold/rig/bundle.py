@@ -93,7 +93,7 @@ class Bundle:
             / camera.matrix[0, 0]
         )
         found, turn, shift, _ = cv2.solvePnPRansac(
-            world, plane, np.eye(3), None, iterationsCount=300, reprojectionError=near, flags=cv2.SOLVEPNP_SQPNP
+            world, plane, np.eye(3), None, iterationsCount=300, reprojectionError=near, flags=cv2.SOLVEPNP_EPNP
         )
         return (
             self.with_camera(index, replace(camera, rotation=cv2.Rodrigues(turn)[0], translation=shift.ravel()))
