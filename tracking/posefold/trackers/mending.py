@@ -16,6 +16,7 @@ from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig
 from posefold.rig.sound import offsets_by_sound
 from posefold.rig.verdict import Verdict
+from posefold.trackers.auto.result import OUT_OF_SYNC_FRAMES
 from posefold.trackers.measuring import NotFound
 
 _SLIGHT_S, _LONG_S = 0.12, 60
@@ -57,10 +58,12 @@ class _Attempts:
         verdict = self._verdict
         verdict.require_sound(self._sequence.path)
         result = self._follow(self._sequence.adjusted(verdict.cameras, verdict.offsets_s))[0]
-        notices = notices_of(result.record) + [finding.notice for finding in verdict.findings]
-        rig = verdict.record()
-        if refined := result.record.get("rig"):  # the fit moved a clock further
-            rig |= {"offsets_s": refined["offsets_s"], "findings": rig["findings"] + refined["findings"]}
+        rig, findings = verdict.record(), verdict.findings
+        if refined := result.record.get("rig"):  # the fit moved some clocks further, and has the last word on those
+            moved = [each["cameras"] for each in refined["findings"]]
+            findings = [each for each in findings if each.kind != "sync" or each.cameras not in moved]
+            rig |= {"offsets_s": refined["offsets_s"], "findings": [f.record() for f in findings] + refined["findings"]}
+        notices = notices_of(result.record) + [finding.notice for finding in findings]
         return replace(result, record=with_notices(result.record | {"rig": rig}, notices))
 
     @cached_property
@@ -76,9 +79,11 @@ class _Attempts:
         return calibrate(self._sequence, self._height_mm, self._progress)
 
     def _is_a_false_alarm(self) -> bool:
-        # Two cameras fit a wrong pose about as well as the right one, so the check has the last word there.
-        if len(self._sequence.views) == 2 or not _is_slight(self._verdict, self._sequence):
+        if not _is_slight(self._verdict, self._sequence):
             return False
+        # Two cameras fit a wrong pose about as well as the right one, so the check stands unless the fit undoes it.
+        if len(self._sequence.views) == 2:
+            return _spread_s(self.mended.record["offsets_s"], self._sequence) * self._sequence.fps < OUT_OF_SYNC_FRAMES
         mended = np.median(self.mended.confidence)
         try:
             return bool(np.median(self._as_given[0].confidence) >= mended)
@@ -88,10 +93,14 @@ class _Attempts:
 
 def _is_slight(verdict: Verdict, sequence: Sequence) -> bool:
     """Whether it is only a shift in time so small that the keypoints' own errors could have caused it."""
-    shifts = [seconds - sequence.offsets_s[name] for name, seconds in verdict.offsets_s.items()]
-    return (
-        all(finding.kind in ("sync", "note") for finding in verdict.findings) and max(shifts) - min(shifts) < _SLIGHT_S
-    )
+    is_of_time = all(finding.kind in ("sync", "note") for finding in verdict.findings)
+    return is_of_time and _spread_s(verdict.offsets_s, sequence) < _SLIGHT_S
+
+
+def _spread_s(offsets_s: dict[str, float], sequence: Sequence) -> float:
+    """How far these offsets move the sequence's cameras against each other."""
+    shifts = [seconds - sequence.offsets_s[name] for name, seconds in offsets_s.items()]
+    return max(shifts) - min(shifts)
 
 
 def _may_hide_a_fault(sequence: Sequence) -> bool:

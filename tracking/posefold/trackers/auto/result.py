@@ -28,7 +28,7 @@ from posefold.trackers.methods import Auto
 # A smaller shift of a camera's rays, where the person is, may only be the body model's error.
 _KNOCKED_MM, _KNOCKED_TIMES_THE_REST = 16.0, 4.0
 # A smaller lag is allowed for all the same, but the cameras keep their frames.
-_OUT_OF_SYNC_FRAMES = 1.5
+OUT_OF_SYNC_FRAMES = 1.5
 _MEMORY_PER_CHANGE = 8
 
 
@@ -56,7 +56,7 @@ def fitted_track(
     recording = fit_recording_constants(rough.recording, rough.prior, settings)
     notices, record = _knocked_cameras(recording), rough.record.copy()
     lags_s = recording.constants.corrections[:, 2]
-    if (lags_s := lags_s * (np.abs(lags_s) * sequence.fps >= _OUT_OF_SYNC_FRAMES)).any():
+    if (lags_s := lags_s * (np.abs(lags_s) * sequence.fps >= OUT_OF_SYNC_FRAMES)).any():
         recording = _resynchronised(recording, lags_s)
         shifts_s = dict(zip(sequence.offsets_s, lags_s.tolist(), strict=True))
         offsets_s = {name: round(seconds + shifts_s[name], 4) for name, seconds in sequence.offsets_s.items()}
