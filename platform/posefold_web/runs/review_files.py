@@ -15,7 +15,7 @@ import numpy as np
 
 from posefold.analysis.doubt import doubtful_stretches
 from posefold.analysis.evaluation import evaluate, lined_up, listed
-from posefold.analysis.floor import find_floor
+from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
@@ -43,10 +43,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         reference = body_centred(reference, usual_up(reference))
         _write_trajectory(folder, result, sequence)
     whole = np.isfinite(joints.sum(axis=(1, 2)))
-    (spheres, capsules), up, floor_mm = surface_of(result), [0, 0, 1], 0.0
-    if whole.any():
-        axis, floor_mm = find_floor(joints[whole])
-        up = axis.tolist()
+    (spheres, capsules), floor = surface_of(result), floor_of(result)
     parts = {
         "pose": joints,
         "reference": reference,
@@ -64,7 +61,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         "row": {name: part[0].size for name, part in parts.items()},
         "capsules": capsules.tolist(),
         "centre": np.nanmedian(joints.reshape(-1, 3), axis=0).round().tolist(),
-        "floor": {"up": up, "height": round(floor_mm)},
+        "floor": {"up": floor.up.tolist(), "height": round(floor.height_mm)},
         "actions": [[name, len(list(frames))] for name, frames in groupby(result.actions)],
         "labels": [[label.first, label.last, label.action.casefold()] for label in labels],
         "confidence": np.rint(100 * result.confidence).astype(int).tolist(),

@@ -1,31 +1,162 @@
-"""The up direction and the floor, from where a person's feet were."""
+"""The vertical and the floor, from planted soles, arcs of flight, balance, level cameras and the calibration's axes."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from posefold.analysis.flight import GRAVITY_MM_S2, centre_of_mass, flights
 from posefold.arrays import Array
-from posefold.body.skeleton import HEAD, LEFT_ANKLE, RIGHT_ANKLE, bone_lengths, leg_length
+from posefold.body.heading import Z_UP
+from posefold.body.skeleton import FEET, HEAD, LEFT_ANKLE, PELVIS, RIGHT_ANKLE, bone_lengths, leg_length
+from posefold.data.motion import Motion
 from posefold.data.track import Track
+from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import nearest_axis, normalised
 
-_ANKLE_HEIGHT_SHARE, _LEG_SHARE = 0.05, 0.488
-# A calibration's axis that is this near the way the person stands is a better up than the person.
-_NEAR_AXIS = np.cos(np.radians(12))
+_ANKLES = [LEFT_ANKLE, RIGHT_ANKLE]
+_ANKLE_HEIGHT_LEGS = 0.1
+_STILL_MM_S, _SOLE_MM, _FOOTPRINT_MM = 150.0, 8.0, 150.0
+_ARC_MM = 20.0
+# How far each kind of evidence usually is from the vertical.
+_CAMERA_ROLL_RAD, _BALANCE_RAD, _ANY_POSTURE_RAD = np.radians([1.5, 5, 30])
+# Any one may be quite wrong, as soles are on a ramp, so its cost has the tails of Student's t with this many degrees.
+_TAILS = 4
+# The log odds that a calibration has an axis upright rather than merely near.
+_AXIS_ODDS = 6.0
+_LEAST_CONFIDENCE, _MOST_POINTS = 0.5, 20_000
 
 
-def find_floor(poses: Array) -> tuple[Array, float]:
-    """The floor is where `point @ up` equals the height returned."""
-    spans = poses[:, HEAD] - poses[:, [LEFT_ANKLE, RIGHT_ANKLE]].mean(axis=1)
-    lengths = np.linalg.norm(spans, axis=1)
-    up = normalised(np.median(spans[lengths >= np.percentile(lengths, 75)], axis=0))  # where they stand tallest
-    up = nearest_axis(up) if np.abs(up).max() > _NEAR_AXIS else up
-    lower_ankles = (poses[:, [LEFT_ANKLE, RIGHT_ANKLE]] @ up).min(axis=1)
-    standing = np.percentile(lower_ankles, 35)  # low, since a runner is often in the air
-    return up, float(standing - _ANKLE_HEIGHT_SHARE * leg_length(bone_lengths(poses)) / _LEG_SHARE)
+class Floor(NamedTuple):
+    """The plane where `point @ up` equals `height_mm`."""
+
+    up: Array
+    height_mm: float
 
 
-def floor_of(result: Track) -> tuple[Array, float]:
-    """As `find_floor` gives it. A result without a whole pose has Z up."""
-    poses = result.motion.joints[np.isfinite(result.motion.joints).all(axis=(1, 2))]
-    if not len(poses):
-        return np.array([0.0, 0.0, 1.0]), 0.0
-    return find_floor(poses)
+def floor_of(result: Track) -> Floor:
+    """As its record has it, or else as its motion shows it."""
+    record = result.record
+    if "up" in record and "floor_mm" in record:
+        return Floor(normalised(np.array(record["up"], float)), record["floor_mm"])
+    return find_floor(result.motion)
+
+
+def seen_feet(result: Track) -> Array:
+    """By frame: whether the run is sure of both ankles."""
+    if result.joint_confidence is None:
+        return result.confidence > 0
+    return result.joint_confidence[:, _ANKLES].min(axis=1) >= _LEAST_CONFIDENCE
+
+
+def find_floor(
+    motion: Motion, cameras: Collection[Camera] = (), *, is_seen: Array | None = None, up: Array | None = None
+) -> Floor:
+    """The feet count in the frames where they `is_seen`. Without a whole pose, Z is up."""
+    is_whole = np.isfinite(motion.joints).all(axis=(1, 2))
+    if not is_whole.any():
+        return Floor(Z_UP if up is None else up, 0.0)
+    is_seen = is_whole if is_seen is None else is_whole & is_seen
+    soles = _Soles(motion, is_seen if is_seen.any() else is_whole)
+    if up is None:
+        up = _vertical(motion, soles if is_seen.any() else None, cameras, is_whole)
+    return Floor(up, soles.level(up) - soles.lift_mm)
+
+
+def _vertical(motion: Motion, soles: _Soles | None, cameras: Collection[Camera], is_whole: Array) -> Array:
+    """Each piece of evidence is a matrix `A` with the squared, whitened miss `up @ A @ up`."""
+    balance = _balance(motion.joints[is_whole])
+    up = np.linalg.eigh(balance)[1][:, 0]
+    guess = up = up * np.sign(up @ np.mean(motion.joints[is_whole, HEAD] - motion.joints[is_whole, PELVIS], axis=0))
+    for _ in range(4):  # which soles are down, and which frames in the air, depends on the vertical
+        evidence = np.array([balance, *(_level(camera, up) for camera in cameras)])
+        if soles:
+            evidence = np.array([*evidence, soles.flatness(up), *_arcs(motion, soles, up)])
+        up = min((_settled(start, evidence) for start in (up, guess)), key=lambda each: _cost(each, evidence))
+    # A world that is a camera's own frame has its axes where that camera happened to point.
+    axes_are_chosen = not any(np.allclose(camera.rotation, np.eye(3), atol=1e-3) for camera in cameras)
+    axis = nearest_axis(up)
+    return axis if axes_are_chosen and _cost(axis, evidence) < _cost(up, evidence) + _AXIS_ODDS else up
+
+
+def _cost(up: Array, evidence: Array) -> float:
+    return float(_TAILS / 2 * np.log1p((evidence @ up @ up).clip(0) / _TAILS).sum())
+
+
+def _settled(up: Array, evidence: Array) -> Array:
+    """The nearest minimum of the cost, by reweighting."""
+    for step in range(20):
+        weights = 1 / (1 + (evidence @ up @ up).clip(0) / _TAILS) if step else np.ones(len(evidence))
+        found = np.linalg.eigh(np.tensordot(weights, evidence, 1))[1][:, 0]
+        up = found * np.sign(found @ up)
+    return up
+
+
+def _along(direction: Array, radians: float) -> Array:
+    direction = normalised(direction)
+    return (np.eye(3) - np.outer(direction, direction)) / radians**2
+
+
+def _balance(poses: Array) -> Array:
+    """However someone leans, their mass is on average over their feet, so long as their legs carry them."""
+    feet, centres = poses[:, _ANKLES], centre_of_mass(poses)
+    reaches = np.linalg.norm(poses[:, [PELVIS]] - feet, axis=2)
+    support = feet[np.arange(len(feet)), reaches.argmax(axis=1)]
+    is_carried = reaches.max(axis=1) > 0.9 * leg_length(bone_lengths(poses))
+    if not is_carried.any():
+        return _along(np.mean(poses[:, HEAD] - support, axis=0), _ANY_POSTURE_RAD)
+    return _along(np.mean((centres - support)[is_carried], axis=0), _BALANCE_RAD)
+
+
+def _level(camera: Camera, up: Array) -> Array:
+    """People set a camera up with one side of its picture level."""
+    side = min(camera.rotation[:2], key=lambda axis: abs(axis @ up))
+    return np.outer(side, side) / _CAMERA_ROLL_RAD**2
+
+
+def _arcs(motion: Motion, soles: _Soles, up: Array) -> Iterator[Array]:
+    for flight in flights(motion, soles.clearance(up)):
+        if abs(np.linalg.norm(flight.acceleration) / GRAVITY_MM_S2 - 1) < 0.25:
+            yield _along(flight.acceleration, _ARC_MM / (GRAVITY_MM_S2 * flight.seconds**2 / 8))
+
+
+class _Soles:
+    """Heels and toes, or else the ankles, which are `lift_mm` over the floor when a foot is flat."""
+
+    def __init__(self, motion: Motion, is_seen: Array) -> None:
+        feet = motion.feet
+        has_feet = feet is not None and np.isfinite(feet[is_seen]).all()
+        self.lift_mm = 0.0 if has_feet else _ANKLE_HEIGHT_LEGS * leg_length(bone_lengths(motion.joints[is_seen]))
+        self._all = np.where(is_seen[:, None, None], feet if has_feet else motion.joints[:, _ANKLES], np.nan)
+        steps = np.gradient(self._all, axis=0) if len(is_seen) > 1 else 0 * self._all
+        frames = np.flatnonzero(is_seen)[:: is_seen.sum() * len(FEET) // _MOST_POINTS + 1]
+        self._points = self._all[frames]
+        self._is_still = np.linalg.norm(steps[frames], axis=2) * motion.fps < _STILL_MM_S
+
+    def clearance(self, up: Array) -> Array:
+        """By frame, of the lowest."""
+        return (self._all @ up).min(axis=1) - self.level(up)
+
+    def level(self, up: Array) -> float:
+        """Where the lowest sole mostly is. The search starts low, since a runner is often in the air."""
+        heights = (self._points @ up).min(axis=1)
+        level = np.percentile(heights, 25, method="nearest")
+        for _ in range(5):
+            level = np.average(heights, weights=np.exp(-(((heights - level) / (3 * _SOLE_MM)) ** 2)))
+        return float(level)
+
+    def flatness(self, up: Array) -> Array:
+        """Those that are down lie on one plane. On a treadmill none is still, so the lowest count too."""
+        heights = self._points @ up
+        points = self._points[self._is_still | (heights == heights.min(axis=1, keepdims=True))]
+        # A footprint counts once, however long the foot stays in it.
+        _, cells, counts = np.unique(points // _FOOTPRINT_MM, axis=0, return_inverse=True, return_counts=True)
+        weights = shares = 1 / np.maximum(counts[cells], np.median(counts[cells]) / 2)
+        for _ in range(8):
+            offsets = points - np.average(points, axis=0, weights=weights)
+            scatter = (weights * offsets.T) @ offsets
+            normal = np.linalg.eigh(scatter / _SOLE_MM**2 + _along(up, _BALANCE_RAD))[1][:, 0]
+            misses = np.abs(offsets @ normal)
+            noise_mm = max(1.5 * np.quantile(misses, 0.5, weights=shares, method="inverted_cdf"), _SOLE_MM)
+            weights = shares / (1 + (misses / (2 * noise_mm)) ** 2) ** 2
+        return (scatter - np.linalg.eigvalsh(scatter)[0] * np.eye(3)) / noise_mm**2

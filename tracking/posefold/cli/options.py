@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from posefold.errors import InputError
-from posefold.trackers.method import installed_methods, parameter_text
+from posefold.trackers.method import FLAGS, installed_methods, parameter_text
 
 SequenceArgument = Annotated[Path, typer.Argument(help="A sequence folder, or one video.")]
 MethodOption = Annotated[str, typer.Option(help=f"One of {', '.join(installed_methods())}.")]
@@ -78,7 +78,9 @@ def _method_options() -> list[inspect.Parameter]:
         for method in owners:
             if method.model_fields[name].default != field.default:
                 default += f"; {method.name}: {parameter_text(method.model_fields[name].default)}"
-        option = typer.Option(metavar="VALUE", help=f"{field.description or ''}{only}  [default: {default}]")
-        annotation = Annotated[str | None, option]
+        text = f"{field.description or ''}{only}"
+        annotation: Any = Annotated[str | None, typer.Option(metavar="VALUE", help=f"{text}  [default: {default}]")]
+        if name in FLAGS:
+            annotation = Annotated[bool | None, typer.Option(f"--{name.replace('_', '-')}", help=text)]
         options.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     return options

@@ -141,7 +141,7 @@ def _correction_information(window: Window, information: Array, gradient: Array)
     is out of sync is blamed rather than all the rest.
     """
     corrections, settings = window.constants.corrections, window.settings
-    if len(corrections) == 1:
+    if len(corrections) == 1 or not (settings.camera_turn_rad or settings.clock_lag_s):
         return np.full(corrections.shape, _HELD)
     stiffness = np.full(corrections.shape, settings.camera_turn_rad**-2)
     stiffness[:, 2] = (cauchy(corrections[:, 2], settings.clock_lag_s) / settings.clock_lag_s) ** 2

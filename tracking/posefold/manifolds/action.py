@@ -10,7 +10,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.heading import body_centred
-from posefold.body.skeleton import JOINTS, Bone
+from posefold.body.skeleton import JOINTS, LEFT_ANKLE, RIGHT_ANKLE, Bone, bone_lengths, leg_length
 from posefold.errors import InputError
 from posefold.geometry.rotations import normalised
 from posefold.manifolds.hierarchy import NODES, WHOLE_BODY, Node
@@ -60,6 +60,7 @@ class Action:
     """`seconds` is how long one repetition usually takes; `spread` is each bone's RMS angle from the manifold.
 
     `poses` is the performers' mean pose at each place, (PLACES, 15, 3): body-centred, with a steady heading.
+    `lifts` is how far their lower ankle has risen there, in leg lengths.
     """
 
     name: str
@@ -68,6 +69,7 @@ class Action:
     spread: Array
     manifolds: dict[str, Manifold]
     poses: Array
+    lifts: Array
 
     @property
     def whole_body(self) -> Manifold:
@@ -78,7 +80,7 @@ class Action:
         return places % PLACES if self.cyclic else np.minimum(np.maximum(places, 0), PLACES - 1)
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Array] = {"spread": self.spread, "poses": self.poses}
+        arrays: dict[str, Array] = {"spread": self.spread, "poses": self.poses, "lifts": self.lifts}
         for name, manifold in self.manifolds.items():
             arrays[f"{name}.curve"] = manifold.curve
             for way, network in (("embed", manifold.embed), ("rebuild", manifold.rebuild)):
@@ -91,6 +93,11 @@ class Action:
         )
         with path.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **entries)
+
+
+def lowest_ankles(poses: Array, up: Array) -> Array:
+    """Their height in each pose, in leg lengths."""
+    return (poses[:, [LEFT_ANKLE, RIGHT_ANKLE]] @ up).min(axis=1) / leg_length(bone_lengths(poses))
 
 
 def built_in_actions() -> list[str]:
@@ -138,9 +145,11 @@ def _unpacked(stored: dict[str, Array]) -> Action:
     spread = stored["spread"].astype(float).reshape(len(Bone))
     poses = stored["poses"] if "poses" in stored else _poses_of_an_average_adult(manifolds[WHOLE_BODY.name])
     poses = poses.astype(float).reshape(PLACES, len(JOINTS), 3)
-    action = Action(str(stored["name"]), bool(stored["cyclic"]), float(stored["seconds"]), spread, manifolds, poses)
+    lifts = stored.get("lifts", np.zeros(PLACES)).astype(float).reshape(PLACES)
+    header = str(stored["name"]), bool(stored["cyclic"]), float(stored["seconds"])
+    action = Action(*header, spread, manifolds, poses, lifts)
     # Kernels do not check what they are given, so both mappings are tried here.
-    tried = [spread, poses.ravel()]
+    tried = [spread, poses.ravel(), lifts]
     tried += [manifold.point_of(manifold.directions.mean(axis=0)) for manifold in manifolds.values()]
     if not (ACTION_NAME.fullmatch(action.name) and action.seconds > 0 and np.isfinite(np.concatenate(tried)).all()):
         raise ValueError("its name or its numbers are damaged")

@@ -15,6 +15,8 @@ from posefold.manifolds.prior_training import learn_prior
 from posefold.manifolds.torus_training import learn_torus
 from posefold.manifolds.training import train
 
+EVERYDAY_LABELS = Path(__file__).with_name("everyday_labels.csv")
+
 
 def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
     def trials(subfolder: str) -> list[Path]:
@@ -25,6 +27,10 @@ def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
     for name in ("punch_left", "punch_right", "kick_left", "kick_right", "guard"):
         paths = trials("kick" if name.startswith("kick") else "punch")
         yield train(paths, name, labels=read_labels(cmu_folder / "labels.csv"), mirror=True, kind="one-off")
+    everyday = read_labels(EVERYDAY_LABELS)
+    for name in dict.fromkeys(label.action for label in everyday):
+        paths = sorted({cmu_folder / label.file for label in everyday if label.action == name})
+        yield train(paths, name, labels=everyday, mirror=True, kind="one-off")
 
 
 if __name__ == "__main__":

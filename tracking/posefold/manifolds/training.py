@@ -11,7 +11,7 @@ from posefold.body.kinematics import directions_of
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION, Label
 from posefold.manifolds import tle, warping
-from posefold.manifolds.action import ACTION_NAME, PLACES, Action, Manifold
+from posefold.manifolds.action import ACTION_NAME, PLACES, Action, Manifold, lowest_ankles
 from posefold.manifolds.hierarchy import NODES, Node
 from posefold.manifolds.rbf import RbfNetwork, squared_distances
 from posefold.manifolds.trials import TRAINING_FPS, describe, load_trials
@@ -100,7 +100,10 @@ def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: 
     places = np.rint(phases * (PLACES if cyclic else PLACES - 1)).astype(int) % PLACES
     spread = np.sqrt(((directions - manifolds["body"].directions[places]) ** 2).sum(axis=2).mean(axis=0))
     mean_poses = warping.mean_by_phase(poses.reshape(len(poses), -1), phases, PLACES, cyclic=cyclic)
-    return Action(name, cyclic, seconds, spread, manifolds, mean_poses.reshape(PLACES, -1, 3))
+    heights = [lowest_ankles(trial, usual_up(trial)) for trial in trials]
+    lifts = np.concatenate([each - each.min() for each in heights])[used, None]
+    lifts = warping.mean_by_phase(lifts, phases, PLACES, cyclic=cyclic)[:, 0]
+    return Action(name, cyclic, seconds, spread, manifolds, mean_poses.reshape(PLACES, -1, 3), lifts)
 
 
 def _manifold(node: Node, directions: Array, phases: Array, graphs: list[Array], cyclic: bool) -> Manifold:

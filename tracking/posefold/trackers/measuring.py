@@ -10,7 +10,6 @@ from time import perf_counter
 
 import numpy as np
 
-from posefold.analysis.floor import find_floor
 from posefold.arrays import Array
 from posefold.body.person import Person
 from posefold.data.notices import Notice, NoticeCode
@@ -33,6 +32,7 @@ from posefold.trackers.loop import Report, TrackingLoop
 from posefold.trackers.method import BodyMethod, HullMethod
 from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import StartElsewhere
+from posefold.trackers.reading import with_floor_and_actions
 from posefold.trackers.thesis.hull_tracker import Observation, track_hulls
 
 _POOR_FIT = 0.45
@@ -85,7 +85,9 @@ def follow_body(
         raise _nobody(sequence, person)
     stages = result.record["seconds"]
     result.record["seconds"] = {"observe": perf_counter() - started - sum(stages.values()), **stages}
-    result = _with_floor_and_verdict(replace(result, motion=replace(result.motion, first_frame=frames.start)))
+    motion = replace(result.motion, first_frame=frames.start).timed(sequence.times[frames][: len(result.actions)])
+    cameras = sequence.cameras + sequence.unused_cameras
+    result = _with_verdict(with_floor_and_actions(replace(result, motion=motion), method, actions, cameras))
     return result, _gives_cause_for_doubt(result, sequence)
 
 
@@ -105,15 +107,13 @@ def _rough_track(
     return rough
 
 
-def _with_floor_and_verdict(result: Track) -> Track:
+def _with_verdict(result: Track) -> Track:
     seen = np.isfinite(result.motion.joints[:, 0, 0])
-    up, floor_mm = find_floor(result.motion.joints[seen])
     notices = notices_of(result.record)
     if np.median(result.confidence[seen]) < _POOR_FIT:
         text = "The body fits the footage poorly. Check the calibration, the background and the action."
         notices.append(Notice(NoticeCode.POOR_FIT, text))
-    record = result.record | {"up": up.round(4).tolist(), "floor_mm": round(floor_mm)}
-    return replace(result, record=with_notices(record, notices))
+    return replace(result, record=with_notices(result.record, notices))
 
 
 def _gives_cause_for_doubt(result: Track, sequence: Sequence) -> bool:

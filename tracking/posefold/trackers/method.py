@@ -15,13 +15,11 @@ if TYPE_CHECKING:
     from posefold.trackers.search import Stage
 
 DEFAULT_METHOD = "auto"
+FLAGS = ("fixed_rig",)  # parameters that are a bare option of the command, and a checkbox in the form
 Item = TypeVar("Item")
 # One or more values; as text, they are separated by commas.
-Several = Annotated[
-    tuple[Item, ...],
-    BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
-    Field(min_length=1),
-]
+_SPLIT = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+Several = Annotated[tuple[Item, ...], _SPLIT, Field(min_length=1)]
 Cues = Annotated[
     Several[Literal["silhouette", "colour", "depth"]], Field(description="silhouette, with colour or depth if wanted.")
 ]
@@ -71,6 +69,20 @@ class BodyMethod(Method):
 
     momentum: float = Field(0.8, ge=0, le=1, description="Share of the last step that is carried into the next frame.")
     smoothing_s: float = Field(0.12, ge=0, le=2, description="Length of the final lag-free filter; 0 turns it off.")
+    up: Annotated[tuple[float, float, float], _SPLIT] | None = Field(
+        None, description="X,Y,Z of the vertical, in the calibration's axes. Without it, it is found."
+    )
+    floor_mm: float | None = Field(
+        None, ge=-1e7, le=1e7, description="The floor's height along the vertical. Without it, it is found."
+    )
+    fixed_rig: bool = Field(False, description="Take the cameras and their clocks exactly as they are given.")
+
+    @field_validator("up")
+    @classmethod
+    def _has_a_direction(cls, up: tuple[float, float, float] | None) -> tuple[float, float, float] | None:
+        if up and not 1e-6 < max(map(abs, up)) < 1e9:
+            raise ValueError("it must be a direction, as in 0,0,1")
+        return up
 
     @abstractmethod
     def stages(self) -> list[Stage]:
@@ -155,6 +167,8 @@ def make_method(name: str, parameters: dict[str, Any]) -> Method:
 
 def parameter_text(value: object) -> str:
     """As a user would type it."""
+    if value is None:
+        return "found"
     if isinstance(value, tuple | list):
         return ",".join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else str(value)

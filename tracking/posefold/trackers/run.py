@@ -65,6 +65,10 @@ def track(
                 result = replace(result, record=with_notices(result.record, [*notices_of(result.record), unused]))
         return _finished(result, sequence, len(promised)), doubted
 
+    if isinstance(method, BodyMethod) and method.fixed_rig:
+        if not sequence.calibrated:
+            raise InputError(f"{sequence.path}: has no calibration to keep fixed. Add one, or let the rig be found.")
+        mend_rig = False
     if isinstance(method, BodyMethod) and len(sequence.views) > 1 and (mend_rig or not sequence.calibrated):
         result = follow_on_a_sound_rig(sequence, follow, person, progress)
     else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
 from posefold.body.segments import ORIENTATION
 from posefold.body.skeleton import JOINTS
@@ -20,11 +21,11 @@ from posefold.fitting.settings import FitSettings
 from posefold.geometry.rotations import nearest_equivalent
 from posefold.manifolds.action import Action
 from posefold.trackers.auto.guidance import Guidance
-from posefold.trackers.auto.result import named_actions
 from posefold.trackers.fitted_body import points_of, shape_of, shape_record
 from posefold.trackers.methods import Auto
+from posefold.trackers.reading import naming_of
 
-_FADING_S = 0.15
+_FADING_S, _NAMING_CONTEXT_S = 0.15, 3.0
 _SAME_PLACE_MM = 200.0
 
 
@@ -56,8 +57,11 @@ def patched(
         replace(motion, joints=merged(motion.joints, points[:, joints]), landmarks=landmarks),
         [*parent.actions],
     )
+    up, context = floor_of(parent).up, round(_NAMING_CONTEXT_S * motion.fps)
     for frames in stretches(changed):
-        names[frames] = named_actions(Motion(motion.joints[frames], motion.fps), Auto(), actions)
+        start, stop = max(frames.start - context, 0), frames.stop + context
+        around = naming_of(Motion(motion.joints[start:stop], motion.fps), up, Auto(), actions).names
+        names[frames] = around[frames.start - start : frames.stop - start]
     redone = [[motion.first_frame + each.start, motion.first_frame + each.stop] for each in stretches(changed)]
     record = parent.record | {"retracked_frames": redone}
     if "body" not in record or not np.array_equal(shape, shape_of(parent)):

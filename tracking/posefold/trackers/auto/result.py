@@ -16,25 +16,26 @@ from posefold.data.track import Track
 from posefold.fitting.confidence import confidence_of
 from posefold.fitting.recording import Recording, fit_recording_constants, fit_recording_poses
 from posefold.fitting.settings import FitSettings
+from posefold.formats.labels import OTHER_ACTION
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action
-from posefold.manifolds.naming import expected_limbs, name_actions
+from posefold.manifolds.expectation import expected_limbs
 from posefold.rig.check import out_of_sync
 from posefold.rig.verdict import Verdict
 from posefold.trackers.auto.rough_track import RoughTrack
 from posefold.trackers.fitted_body import constants_record, points_of
 from posefold.trackers.methods import Auto
+from posefold.trackers.reading import floor_under, naming_of
 
 # A smaller shift of a camera's rays, where the person is, may only be the body model's error.
 _KNOCKED_MM, _KNOCKED_TIMES_THE_REST = 16.0, 4.0
 # A smaller lag is allowed for all the same, but the cameras keep their frames.
 OUT_OF_SYNC_FRAMES = 1.5
-_MEMORY_PER_CHANGE = 8
 
 
 def fit_settings(method: Auto) -> FitSettings:
     """A filter's length goes as the root of the acceleration that it lets through."""
-    usual = FitSettings()
+    usual = FitSettings(camera_turn_rad=0, clock_lag_s=0) if method.fixed_rig else FitSettings()
     looseness = (Auto().smoothing_s / method.smoothing_s) ** 2 if method.smoothing_s else np.inf
     return replace(
         usual,
@@ -51,7 +52,7 @@ def fitted_track(
     check: Callable[[], None],
     settings: FitSettings | None = None,
 ) -> Track:
-    """`check` may raise, to cancel. The `settings` are by default the method's."""
+    """Its actions are not named yet. `check` may raise, to cancel. The `settings` are by default the method's."""
     settings = settings or fit_settings(method)
     recording = fit_recording_constants(rough.recording, rough.prior, settings)
     notices, record = _knocked_cameras(recording), rough.record.copy()
@@ -66,7 +67,8 @@ def fitted_track(
     if method.manifolds:
         joints = np.ascontiguousarray(points_of(recording.poses, recording.constants.shape)[:, : len(JOINTS)])
         so_far = Motion(joints, sequence.fps)
-        limbs = expected_limbs(so_far, named_actions(so_far, method, actions), actions)
+        naming = naming_of(so_far, floor_under(so_far, method, sequence.cameras).up, method, actions)
+        limbs = expected_limbs(so_far, naming, actions)
         recording = replace(recording, expected_limbs=limbs)
     poses, errors_mm = fit_recording_poses(recording, settings, check)
     points = points_of(poses, recording.constants.shape)
@@ -75,17 +77,13 @@ def fitted_track(
     record |= constants_record(recording.constants, [camera.name for camera in sequence.cameras], used)
     return Track(
         motion,
-        named_actions(motion, method, actions),
+        [OTHER_ACTION if is_seen else "" for is_seen in recording.is_seen],
         confidence_of(errors_mm[:, : len(JOINTS)].mean(axis=1)),
         with_notices(record, notices),
         joint_confidence=confidence_of(errors_mm[:, : len(JOINTS)]),
         landmark_confidence=confidence_of(errors_mm[:, len(JOINTS) :]),
         jointed=JointedMotion(poses, recording.observations),
     )
-
-
-def named_actions(motion: Motion, method: Auto, actions: list[Action]) -> list[str]:
-    return name_actions(motion, actions, method.memory / _MEMORY_PER_CHANGE)
 
 
 def _knocked_cameras(recording: Recording) -> list[Notice]:
