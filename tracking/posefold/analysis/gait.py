@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from posefold.analysis.angles import joint_angles
-from posefold.analysis.floor import floor_of
+from posefold.analysis.floor import floor_of, seen_legs
 from posefold.analysis.smoothing import smoothed
 from posefold.arrays import Array
 from posefold.body.heading import body_axes
 from posefold.body.skeleton import JOINTS, PELVIS, SIDES, bone_lengths, leg_length
 from posefold.data.motion import Motion
+from posefold.data.notices import Notice, NoticeCode
 from posefold.data.stretches import stretches
 from posefold.data.track import Track
 from posefold.formats.labels import OTHER_ACTION
@@ -26,6 +27,10 @@ _STRIDE_S, _LEAST_SWEEP_LEGS, _SMOOTHING_S = (0.4, 2.5), 0.25, 0.15
 # A runner's foot turns back well before it lands, and goes on after it leaves.
 _DOWN_SHARE = {"walk": 0.15, "jog": 0.68}
 _LONGEST_JOGGING_STRIDE_S = 0.88
+_LONGEST_STRIDE_S = {"walk": _STRIDE_S[1], "jog": 1.2}  # that anyone really takes
+_UNSEEN_SHARE = 0.1
+# For runs from before their record listed its cycles.
+_ONE_OFFS = ("guard", "kick_left", "kick_right", "punch_left", "punch_right")
 
 
 @dataclass(frozen=True)
@@ -69,29 +74,35 @@ def _paired(own: list[_Stride], others: list[_Stride]) -> list[_Stride]:
 
 def _strides(motion: Motion, frames: slice, up: Array, actions: list[str] | None) -> list[_Stride]:
     """Of both feet, in frames without a gap. The `actions` are those frames'."""
-    found, poses = [], smoothed(motion.joints[frames], round(_SMOOTHING_S * motion.fps))
-    forward, least_mm = body_axes(poses, up, steady=True)[..., 0], _LEAST_SWEEP_LEGS * leg_length(bone_lengths(poses))
+    found = []
     for side in SIDES:
-        ankles = poses[:, JOINTS.index(f"{side}_ankle")]
-        pace, on_floor = -np.gradient(np.vecdot(ankles - poses[:, PELVIS], forward)), np.cross(ankles, up)
-        sweeps = [
-            each for each in stretches(pace > 0, bridging=round(0.05 * motion.fps)) if pace[each].sum() > least_mm
-        ]
-        for sweep, following in pairwise(sweep for sweep in sweeps if sweep.start):
+        ankles, pace, sweeps = _sweeps(motion, frames, up, side)
+        on_floor = np.cross(ankles, up)
+        for sweep, following in pairwise(sweeps):
             seconds, span = (following.start - sweep.start) / motion.fps, slice(sweep.start, following.start)
             kind = "jog" if seconds < _LONGEST_JOGGING_STRIDE_S else "walk"
             action = Counter(actions[span]).most_common(1)[0][0] if actions else kind
-            if action == OTHER_ACTION or not _STRIDE_S[0] < seconds < _STRIDE_S[1]:
+            if action == OTHER_ACTION or not _STRIDE_S[0] < seconds < _LONGEST_STRIDE_S.get(action, _STRIDE_S[1]):
                 continue
             level = _DOWN_SHARE.get(action, _DOWN_SHARE[kind]) * np.percentile(pace[sweep], 75)
             (strike, toe_off), (end, _) = (_crossings(pace, each, level) for each in (sweep, following))
             # The same moment of each stance, just after the foot has settled.
-            settled = [min(round(at + 0.25 * (toe_off - strike)), len(poses) - 1) for at in (strike, end)]
+            settled = [min(round(at + 0.25 * (toe_off - strike)), len(pace) - 1) for at in (strike, end)]
             length_mm = float(np.linalg.norm(np.subtract(*on_floor[settled])))
             found.append(
                 _Stride(side, action, frames.start + strike, frames.start + toe_off, frames.start + end, length_mm)
             )
     return found
+
+
+def _sweeps(motion: Motion, frames: slice, up: Array, side: str) -> tuple[Array, Array, list[slice]]:
+    """An ankle, its pace backwards under the pelvis, and each stretch in which it sweeps back."""
+    poses = smoothed(motion.joints[frames], round(_SMOOTHING_S * motion.fps))
+    forward, least_mm = body_axes(poses, up, steady=True)[..., 0], _LEAST_SWEEP_LEGS * leg_length(bone_lengths(poses))
+    ankles = poses[:, JOINTS.index(f"{side}_ankle")]
+    pace = -np.gradient(np.vecdot(ankles - poses[:, PELVIS], forward))
+    sweeps = stretches(pace > 0, bridging=round(0.05 * motion.fps))
+    return ankles, pace, [sweep for sweep in sweeps if sweep.start and pace[sweep].sum() > least_mm]
 
 
 def _crossings(pace: Array, sweep: slice, level: float) -> tuple[float, float]:
@@ -151,7 +162,41 @@ def _events(strides: list[_Stride], motion: Motion) -> dict[str, list[float]]:
 
 
 def gait_of_run(result: Track) -> dict[str, dict[str, Any]]:
-    """The torus measures no joints, and has none."""
+    """Of the frames in which a cycle is named and the legs were seen. The torus measures no joints, and has none."""
     if result.trajectory:
         return {}
-    return gait_of(result.motion, floor_of(result)[0], result.actions if result.record.get("actions") else None)
+    motion = replace(result.motion, joints=np.where(seen_legs(result)[:, None, None], result.motion.joints, np.nan))
+    return gait_of(motion, floor_of(result).up, _cycle_names(result))
+
+
+def _cycle_names(result: Track) -> list[str] | None:
+    """With `other` for every action that is no cycle; None for a run that names nothing."""
+    if not result.record.get("actions"):
+        return None
+    cycles = result.record.get("cycles", [name for name in result.record["actions"] if name not in _ONE_OFFS])
+    return [name if name in cycles else OTHER_ACTION for name in result.actions]
+
+
+def gait_notices(result: Track) -> list[Notice]:
+    """Why a run has less gait than one would expect."""
+    names, motion = np.array(_cycle_names(result) or [OTHER_ACTION] * len(result.actions)), result.motion
+    unseen = (result.confidence > 0) & ~seen_legs(result)
+    notices = []
+    if unseen.sum() > _UNSEEN_SHARE * np.count_nonzero(result.confidence):
+        text = f"The legs are hidden or out of view in {unseen.sum()} of {len(unseen)} frames, which give no gait."
+        notices.append(Notice(NoticeCode.UNSEEN_LEGS, text))
+    for action, longest_s in _LONGEST_STRIDE_S.items():
+        seconds = [
+            (following.start - sweep.start) / motion.fps
+            for frames in stretches((names == action) & ~unseen)
+            if frames.stop - frames.start >= longest_s * motion.fps
+            for side in SIDES
+            for sweep, following in pairwise(_sweeps(motion, frames, floor_of(result).up, side)[2])
+        ]
+        if seconds and (usual_s := np.median(seconds)) > longest_s:
+            text = (
+                f"A stride of this {action} takes {usual_s:.1f} s at {motion.fps:g} frames/s, which is too slow to be "
+                "real. If the video is slow motion, give the rate that it was recorded at, as in --fps 120."
+            )
+            notices.append(Notice(NoticeCode.SLOW_MOTION, text))
+    return notices

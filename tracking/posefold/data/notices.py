@@ -12,6 +12,8 @@ class NoticeCode(StrEnum):
     # The result
     GAPS = auto()
     POOR_FIT = auto()
+    UNSEEN_LEGS = auto()
+    SLOW_MOTION = auto()
     TYPICAL_POSE = auto()
     UNKNOWN_ACTION = auto()
     PARTIAL_IMPORT = auto()

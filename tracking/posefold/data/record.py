@@ -47,6 +47,7 @@ class RunRecord(TypedDict, total=False):
     method: str
     parameters: dict[str, Any]
     actions: list[str]
+    cycles: list[str]
     start_pose: str | None
     height_mm: float | None
     seed: int

@@ -13,7 +13,7 @@ from posefold.body.segments import DOFS, ORIENTATION
 from posefold.body.skeleton import SHOWN_POINTS
 from posefold.data.observations import ObservationStore
 from posefold.data.stretches import stretches
-from posefold.fitting.confidence import expected_errors
+from posefold.fitting.confidence import deviations_of, expected_errors
 from posefold.fitting.settings import FitSettings
 from posefold.fitting.shape_prior import ShapePrior
 from posefold.fitting.sides import with_sides_mended
@@ -99,13 +99,13 @@ def fit_recording_poses(
 
     def fit(indices: Array) -> tuple[Array, Array]:
         window, equations = step_poses(fit_poses(recording.window(indices, settings), _POSE_REACHES))
-        return window.poses, expected_errors(equations)
+        return window.poses, deviations_of(equations)
 
     poses = np.full((len(recording.poses), DOFS), np.nan)
-    errors = np.full((len(poses), len(SHOWN_POINTS)), np.nan)
+    deviations = np.full((len(poses), len(SHOWN_POINTS)), np.nan)
     pool = _threads()
     try:
-        for indices, (own_poses, own_errors) in zip(spans, pool.map(fit, spans), strict=True):
+        for indices, (own_poses, own_deviations) in zip(spans, pool.map(fit, spans), strict=True):
             check()
             # Each window's ends lack the frames beyond them, so the middle of an overlap fades from one to the next.
             shared = indices[np.isfinite(poses[indices, 0])]
@@ -113,8 +113,8 @@ def fit_recording_poses(
             earlier, later = poses[shared], own_poses[: len(shared)]
             earlier[:, ORIENTATION] = nearest_equivalent(earlier[:, ORIENTATION], later[:, ORIENTATION])
             later += share * (earlier - later)
-            own_errors[: len(shared)] += share * (errors[shared] - own_errors[: len(shared)])
-            poses[indices], errors[indices] = own_poses, own_errors
+            own_deviations[: len(shared)] += share * (deviations[shared] - own_deviations[: len(shared)])
+            poses[indices], deviations[indices] = own_poses, own_deviations
     finally:
         pool.shutdown(cancel_futures=True)
-    return poses, errors
+    return poses, expected_errors(deviations, recording.scene.fps)

@@ -10,14 +10,14 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.heading import body_centred
-from posefold.body.skeleton import JOINTS, LEFT_ANKLE, RIGHT_ANKLE, Bone, bone_lengths, leg_length
+from posefold.body.skeleton import JOINTS, Bone
 from posefold.errors import InputError
 from posefold.geometry.rotations import normalised
 from posefold.manifolds.hierarchy import NODES, WHOLE_BODY, Node
 from posefold.manifolds.rbf import RbfNetwork
 
 FORMAT_VERSION = 2
-PLACES = 96
+PLACES, MOST_STYLES = 96, 4
 BUILT_IN_FOLDER = Path(__file__).with_name("actions")
 BUILT_IN_CYCLES = ("walk", "jog")
 ACTION_NAME = re.compile(r"\w[\w -]{0,59}")
@@ -60,7 +60,7 @@ class Action:
     """`seconds` is how long one repetition usually takes; `spread` is each bone's RMS angle from the manifold.
 
     `poses` is the performers' mean pose at each place, (PLACES, 15, 3): body-centred, with a steady heading.
-    `lifts` is how far their lower ankle has risen there, in leg lengths.
+    `traits` has the mean and the spread there of what names it, (styles, 2, PLACES, 11, 3), unless the file is older.
     """
 
     name: str
@@ -69,7 +69,7 @@ class Action:
     spread: Array
     manifolds: dict[str, Manifold]
     poses: Array
-    lifts: Array
+    traits: Array | None
 
     @property
     def whole_body(self) -> Manifold:
@@ -80,7 +80,8 @@ class Action:
         return places % PLACES if self.cyclic else np.minimum(np.maximum(places, 0), PLACES - 1)
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Array] = {"spread": self.spread, "poses": self.poses, "lifts": self.lifts}
+        arrays: dict[str, Array] = {"spread": self.spread, "poses": self.poses}
+        arrays |= {} if self.traits is None else {"traits": self.traits}
         for name, manifold in self.manifolds.items():
             arrays[f"{name}.curve"] = manifold.curve
             for way, network in (("embed", manifold.embed), ("rebuild", manifold.rebuild)):
@@ -93,11 +94,6 @@ class Action:
         )
         with path.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **entries)
-
-
-def lowest_ankles(poses: Array, up: Array) -> Array:
-    """Their height in each pose, in leg lengths."""
-    return (poses[:, [LEFT_ANKLE, RIGHT_ANKLE]] @ up).min(axis=1) / leg_length(bone_lengths(poses))
 
 
 def built_in_actions() -> list[str]:
@@ -145,11 +141,11 @@ def _unpacked(stored: dict[str, Array]) -> Action:
     spread = stored["spread"].astype(float).reshape(len(Bone))
     poses = stored["poses"] if "poses" in stored else _poses_of_an_average_adult(manifolds[WHOLE_BODY.name])
     poses = poses.astype(float).reshape(PLACES, len(JOINTS), 3)
-    lifts = stored.get("lifts", np.zeros(PLACES)).astype(float).reshape(PLACES)
+    traits = stored["traits"].astype(float).reshape(-1, 2, PLACES, 11, 3)[:MOST_STYLES] if "traits" in stored else None
     header = str(stored["name"]), bool(stored["cyclic"]), float(stored["seconds"])
-    action = Action(*header, spread, manifolds, poses, lifts)
+    action = Action(*header, spread, manifolds, poses, traits)
     # Kernels do not check what they are given, so both mappings are tried here.
-    tried = [spread, poses.ravel(), lifts]
+    tried = [spread, poses.ravel(), np.ravel(0.0 if traits is None else traits)]
     tried += [manifold.point_of(manifold.directions.mean(axis=0)) for manifold in manifolds.values()]
     if not (ACTION_NAME.fullmatch(action.name) and action.seconds > 0 and np.isfinite(np.concatenate(tried)).all()):
         raise ValueError("its name or its numbers are damaged")

@@ -4,33 +4,47 @@ docs/actions.md lists the trials, which come from mocap.cs.cmu.edu, and the fold
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from posefold.formats.labels import read_labels
-from posefold.formats.motion.files import MOTION_SUFFIXES
+import numpy as np
+
+from posefold.arrays import Array
+from posefold.body.skeleton import other_side
+from posefold.formats.labels import Label, read_labels
 from posefold.manifolds import pose_prior, torus
 from posefold.manifolds.action import BUILT_IN_CYCLES, BUILT_IN_FOLDER, Action
 from posefold.manifolds.prior_training import learn_prior
 from posefold.manifolds.torus_training import learn_torus
-from posefold.manifolds.training import train
+from posefold.manifolds.training import train, train_on
+from posefold.manifolds.trials import load_trials
 
-EVERYDAY_LABELS = Path(__file__).with_name("everyday_labels.csv")
+_DIP = "dip"
 
 
-def learn_built_in(cmu_folder: Path) -> Iterator[Action]:
-    def trials(subfolder: str) -> list[Path]:
-        return sorted(path for path in (cmu_folder / subfolder).iterdir() if path.suffix in MOTION_SUFFIXES)
+def learn_built_in(cmu_folder: Path, *, without: str = "") -> Iterator[Action]:
+    """`without` names a subject to leave out, as in 16. An action that nobody else performs keeps them."""
+
+    def others(paths: Iterable[Path]) -> list[Path]:
+        paths = sorted(path for path in paths if path.suffix in (".amc", ".bvh"))
+        return [path for path in paths if path.stem.split("_")[0] != without] or paths
 
     for name in BUILT_IN_CYCLES:
-        yield train(trials(name), name, mirror=True)
-    for name in ("punch_left", "punch_right", "kick_left", "kick_right", "guard"):
-        paths = trials("kick" if name.startswith("kick") else "punch")
-        yield train(paths, name, labels=read_labels(cmu_folder / "labels.csv"), mirror=True, kind="one-off")
-    everyday = read_labels(EVERYDAY_LABELS)
-    for name in dict.fromkeys(label.action for label in everyday):
-        paths = sorted({cmu_folder / label.file for label in everyday if label.action == name})
-        yield train(paths, name, labels=everyday, mirror=True, kind="one-off")
+        yield train(others((cmu_folder / name).iterdir()), name, mirror=True)
+    labels = built_in_labels(cmu_folder)
+
+    def trials(name: str) -> list[Array]:
+        paths = {cmu_folder / label.file for label in labels if label.action in (name, other_side(name))}
+        return load_trials(others(paths), name, labels=labels, mirror=True)
+
+    # Few of the trials squat, so the dips before jumps serve too, played down and then up again.
+    dips = [np.concatenate([dip, dip[::-1]]).repeat(2, axis=0) for dip in trials(_DIP)]
+    for name in dict.fromkeys(label.action for label in labels if label.action != _DIP):
+        yield train_on(trials(name) + dips * (name == "squat"), name, str(cmu_folder), "one-off", labelled=True)
+
+
+def built_in_labels(cmu_folder: Path) -> list[Label]:
+    return read_labels(cmu_folder / "labels.csv") + read_labels(Path(__file__).with_name("everyday_labels.csv"))
 
 
 if __name__ == "__main__":

@@ -4,34 +4,42 @@ A hidden Markov model has a state for each moment of each action, and one for `o
 action's moments in order, at any pace within wide limits, so a pose that merely resembles a stride is no walk.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from posefold.arrays import Array, inner_kernel, kernel
-from posefold.body.heading import Z_UP, body_axes
-from posefold.body.kinematics import directions_of
-from posefold.body.skeleton import Bone, bone_vectors
+from posefold.body.heading import Z_UP
 from posefold.data.motion import Motion
 from posefold.data.stretches import stretches
 from posefold.formats.labels import OTHER_ACTION
-from posefold.geometry.rotations import normalised
-from posefold.manifolds.action import PLACES, Action, lowest_ankles
+from posefold.manifolds.action import PLACES, Action
+from posefold.manifolds.traits import TRAIT_BONES, traits_of
 
 _HZ = 30
 # At an action's usual pace a path goes on by 2.5 states a step. Any from 1 to 6 are free: 0.4 to 2.4 times that pace.
 _USUAL_STEP, _LONGEST_STEP, _STATES_RANGE = 2.5, 6, (12, 300)
-# The legs and the spine are held against the vertical, and the arms against the trunk, so leaning changes little.
-_UPRIGHT = [Bone.SPINE, Bone.LEFT_THIGH, Bone.LEFT_SHANK, Bone.RIGHT_THIGH, Bone.RIGHT_SHANK]
-_ARMS = list(range(Bone.LEFT_UPPER_ARM, len(Bone)))
-# For those bones, and then for the feet's lift. Nobody is expected to follow an action more closely than the spreads.
-_WEIGHTS = np.array([0.5, *[1.0] * 4, *[0.5] * 4, 1.0]) / 7.5
-_LEAST_SPREADS = np.array([0.3, *[0.15] * 4, *[0.3] * 4, 0.1])
-_GROUND_WITHIN_S = 1.0
-# Costs are negative log likelihoods of one step.
-_OTHER_COST, _CYCLE_PAUSE_COST, _PAUSE_COST = -0.9, 2.0, 0.0
+
+
+def _by_trait(spine: object, legs: object, arms: object, airborne: object, stepping: object) -> Array:
+    return np.array([spine, *[legs] * 4, *[arms] * 4, airborne, stepping])
+
+
+_VOTES = _by_trait(1, 2, 2, 3, 3)
+_TOTAL_VOTES, _TAILS = int(_VOTES.sum()), 4
+# Nobody is expected to follow an action more closely than this, least of all in how far they turn their legs out.
+_LEAST_SPREADS = _by_trait([0.2] * 3, [0.07, 0.28, 0.07], [0.16] * 3, [0.14] * 3, [0.15] * 3)
+_OWN_SPREAD_SHARE = 0.65  # heavy tails allow for the rest
+# `other` is any motion at all, so an action wins only where it says more than this does.
+_ANY_LEG, _ANY_ARM = [[0.2, 0, -0.8], [-0.2, 0, -0.8]], [[0, 0, -0.7], [0.4, 0, -0.3]]
+_ANYTHING = np.array([[0, 0, 0.9], *_ANY_LEG * 2, *_ANY_ARM * 2, [0, 0, 0.1], [0, 0, 0.6]])
+_ANY_SPREADS = _by_trait(0.35, 0.45, 0.57, 0.3, 0.5)[:, None].repeat(3, axis=1)
+# Costs are negative log likelihoods: of a step of `other`, of a step without progress, of a one-off action that the
+# recording cuts off, and of a step in which an action flies while the feet are down.
+_OTHER_COST, _CYCLE_PAUSE_COST, _PAUSE_COST, _CUT_COST, _UNFLOWN_COST = -0.55, 2.0, 0.5, 24.0, 20.0
 _ENDS_SHARE = 0.2  # a one-off action is entered within this share of its start, and left within this of its end
+_AIRBORNE = len(TRAIT_BONES)
 
 
 class Naming(NamedTuple):
@@ -41,78 +49,104 @@ class Naming(NamedTuple):
     places: Array
 
 
-def name_actions(motion: Motion, up: Array, actions: list[Action], change_cost: float) -> Naming:
-    """`change_cost` is what a change of action must gain, as the log likelihood of so many steps."""
-    counts = np.clip([round(action.seconds * _HZ * _USUAL_STEP) for action in actions], *_STATES_RANGE)
+class _Model(NamedTuple):
+    """By state, with `other` last. Each style of each action has the states from its `starts` to the next's."""
+
+    means: Array
+    precisions: Array
+    constants: Array
+    starts: Array
+    is_cyclic: Array
+
+
+def name_actions(motion: Motion, up: Array, actions: list[Action], change_cost: float, leeway: float = 1.0) -> Naming:
+    """`change_cost` is the log likelihood that a change of action must gain. With more `leeway`, less is `other`."""
+    owners, styles = zip(*((action, style) for action in actions for style in _styles(action)), strict=True)
+    counts = np.clip([round(action.seconds * _HZ * _USUAL_STEP) for action in owners], *_STATES_RANGE)
     places = [np.arange(count) * PLACES // count for count in counts]
-    means = [_features(action.poses, Z_UP, action.lifts)[at] for action, at in zip(actions, places, strict=True)]
-    spreads = [np.hypot([*action.spread[_UPRIGHT + _ARMS], 0], _LEAST_SPREADS) for action in actions]
-    model = np.concatenate(means), np.array(spreads), np.cumsum([0, *counts]), np.array([a.cyclic for a in actions])
-    name_of_state = np.array([action.name for action in actions] + [OTHER_ACTION], object).repeat([*counts, 1])
-    states = np.full(len(motion.joints), -1)
+    model, states = _model(owners, styles, places, leeway), np.full(len(motion.joints), -1)
     for frames in stretches(np.isfinite(motion.joints.sum(axis=(1, 2)))):
         times = motion.times[frames]
         steps = np.rint((times - times[0]) * _HZ).astype(int)
         poses = motion.at(np.minimum(times[0] + np.arange(steps[-1] + 1) / _HZ, times[-1]))
-        features = _features(poses, up, _lifts(poses, up))
-        states[frames] = _likeliest_path(features, *model, change_cost)[steps]
-    return Naming(np.where(states < 0, "", name_of_state[states]).tolist(), np.concatenate([*places, [0]])[states])
+        states[frames] = _likeliest_path(traits_of(poses, up, _HZ), model, change_cost)[steps]
+    names = np.array([action.name for action in owners] + [OTHER_ACTION], object).repeat([*counts, 1])
+    return Naming(np.where(states < 0, "", names[states]).tolist(), np.concatenate([*places, [0]])[states])
 
 
-def _lifts(poses: Array, up: Array) -> Array:
-    """Over the lowest that an ankle gets at about that time, which also serves on a step or a slope."""
-    heights, reach = lowest_ankles(poses, up), round(_GROUND_WITHIN_S * _HZ)
-    return heights - sliding_window_view(np.pad(heights, reach, "edge"), 2 * reach + 1).min(axis=1)
+def _model(actions: Sequence[Action], styles: Sequence[Array], places: list[Array], leeway: float) -> _Model:
+    means, spreads = np.concatenate([style[:, at] for style, at in zip(styles, places, strict=True)], axis=1)
+    means = np.append(means, [_ANYTHING], axis=0)
+    spreads = np.append(np.hypot(_OWN_SPREAD_SHARE * spreads, _LEAST_SPREADS), [_ANY_SPREADS], axis=0)
+    # A direction has two degrees of freedom, and the feet's traits one each.
+    logs = np.log(spreads)
+    constants = np.hstack([2 * logs[:, :_AIRBORNE].mean(axis=2), logs[:, _AIRBORNE:, 2]]) @ _VOTES / _TOTAL_VOTES
+    constants[-1] += _OTHER_COST + 2 * np.log(leeway)
+    starts, is_cyclic = np.cumsum([0, *map(len, places)]), np.array([action.cyclic for action in actions])
+    return _Model(means, spreads**-2 / _TAILS, constants, starts, is_cyclic)
 
 
-def _features(poses: Array, up: Array, lifts: Array) -> Array:
-    """(poses, 10, 3), whatever the person's build, place and heading."""
-    upright = normalised(bone_vectors(poses)[:, _UPRIGHT]) @ body_axes(poses, up, steady=True)
-    return np.concatenate([upright, directions_of(poses)[:, _ARMS], lifts[:, None, None] * Z_UP], axis=1)
+def _styles(action: Action) -> Array:
+    """An action file from before there were any has its mean poses, and does not know what the feet do."""
+    if action.traits is not None:
+        return action.traits
+    means = traits_of(action.poses, Z_UP, PLACES / action.seconds)
+    means[:, _AIRBORNE:] = _ANYTHING[_AIRBORNE:]
+    spreads = np.append(action.spread[TRAIT_BONES] / np.sqrt(3), _ANY_SPREADS[_AIRBORNE:, 0])
+    return np.array([[means, np.broadcast_to(spreads[:, None], means.shape)]])
 
 
 @kernel
-def _likeliest_path(
-    features: Array, means: Array, spreads: Array, starts: Array, is_cyclic: Array, change_cost: float
-) -> Array:
-    """Viterbi's. Each action's states run from its `starts` to the next's, and the last state is `other`."""
-    other = len(means)
-    # How many states back each came from; or -1 for a change, from that step's `best_exit`.
-    moves, best_exit = np.empty((len(features), other + 1), np.int8), np.empty(len(features), np.int64)
-    is_exit, totals = np.ones(other + 1, np.bool_), np.zeros(other + 1)
-    for step in range(len(features)):
-        before = totals.copy()
-        best_exit[step] = np.argmin(np.where(is_exit, before, 1e18))
-        changed = before[best_exit[step]] + change_cost
+def _likeliest_path(traits: Array, model: _Model, change_cost: float) -> Array:
+    """Viterbi's, as a state for each step."""
+    starts, is_cyclic, other = model.starts, model.is_cyclic, len(model.means) - 1
+    done = np.full(other + 1, -1.0)  # the share of a one-off action that lies before each of its states
+    for action in range(len(is_cyclic)):
+        for state in range(starts[action], starts[action] if is_cyclic[action] else starts[action + 1]):
+            done[state] = (state - starts[action]) / (starts[action + 1] - starts[action] - 1)
+    # How many states back each came from; or -1 for a change, from that step's `exits`.
+    moves, exits = np.empty((len(traits), other + 1), np.int8), np.empty(len(traits), np.int64)
+    totals = _CUT_COST * np.maximum(done, 0)
+    for step in range(len(traits)):
+        before, exits[step] = totals.copy(), other
+        for state in range(other):
+            if before[state] < before[exits[step]] and (done[state] < 0 or done[state] >= 1 - _ENDS_SHARE):
+                exits[step] = state
+        changed = before[exits[step]] + change_cost
+        totals[other], moves[step, other] = min(before[other], changed), -int(changed < before[other])
         for action in range(len(is_cyclic)):
             first, count, cyclic = starts[action], starts[action + 1] - starts[action], is_cyclic[action]
-            for place in range(count):
-                least, move = before[first + place] + (_CYCLE_PAUSE_COST if cyclic else _PAUSE_COST), 0
-                for back in range(1, (_LONGEST_STEP if cyclic else min(_LONGEST_STEP, place)) + 1):
-                    if before[first + (place - back) % count] < least:
-                        least, move = before[first + (place - back) % count], back
-                if changed < least and (cyclic or place <= _ENDS_SHARE * count):
+            for state in range(first, first + count):
+                least, move = before[state] + (_CYCLE_PAUSE_COST if cyclic else _PAUSE_COST), 0
+                for back in range(1, (_LONGEST_STEP if cyclic else min(_LONGEST_STEP, state - first)) + 1):
+                    total = before[state - back + (count if state - back < first else 0)]
+                    if total < least:
+                        least, move = total, back
+                if changed < least and done[state] <= _ENDS_SHARE:
                     least, move = changed, -1
-                totals[first + place] = least + _cost(features[step], means[first + place], spreads[action])
-                moves[step, first + place] = move
-                is_exit[first + place] = cyclic or place >= (1 - _ENDS_SHARE) * (count - 1)
-        totals[other], moves[step, other] = min(before[other], changed) + _OTHER_COST, -int(changed < before[other])
-    path = np.full(len(features), np.argmin(totals))
-    for step in range(len(features) - 1, 0, -1):
-        state, move = path[step], moves[step, path[step]]
-        if move <= 0:
-            path[step - 1] = best_exit[step] if move else state
-        else:
-            action = np.searchsorted(starts, state, side="right") - 1
-            path[step - 1] = starts[action] + (state - starts[action] - move) % (starts[action + 1] - starts[action])
+                totals[state], moves[step, state] = least, move
+        for state in range(other + 1):
+            totals[state] += _cost(traits[step], model, state)
+    path, state = np.empty(len(traits), np.int64), np.argmin(totals + _CUT_COST * (done >= 0) * (1 - done))
+    for step in range(len(traits) - 1, -1, -1):
+        path[step], move = state, moves[step, state]
+        if move < 0:
+            state = exits[step]
+        elif move:
+            action = np.sum(starts <= state) - 1
+            state = starts[action] + (state - starts[action] - move) % (starts[action + 1] - starts[action])
     return path
 
 
 @inner_kernel
-def _cost(seen: Array, mean: Array, spreads: Array) -> float:
-    """With heavy tails, so that one limb may do something else."""
-    total = 0.0
-    for n in range(len(spreads)):
-        squared = (seen[n, 0] - mean[n, 0]) ** 2 + (seen[n, 1] - mean[n, 1]) ** 2 + (seen[n, 2] - mean[n, 2]) ** 2
-        total += 2 * _WEIGHTS[n] * np.log(spreads[n] + squared / spreads[n])
-    return total
+def _cost(seen: Array, model: _Model, state: int) -> float:
+    """Each trait follows Student's t, whose heavy tails let one limb do something else."""
+    product = 1.0
+    for trait in range(len(seen)):
+        term = 1.0
+        for axis in range(3):
+            term += (seen[trait, axis] - model.means[state, trait, axis]) ** 2 * model.precisions[state, trait, axis]
+        for _ in range(_VOTES[trait]):
+            product *= term
+    unflown = max(model.means[state, _AIRBORNE, 2] - seen[_AIRBORNE, 2] - 0.3, 0.0)
+    return model.constants[state] + (_TAILS + 2) / 2 * np.log(product) / _TOTAL_VOTES + _UNFLOWN_COST * unflown**2

@@ -11,13 +11,14 @@ from posefold.body.kinematics import directions_of
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION, Label
 from posefold.manifolds import tle, warping
-from posefold.manifolds.action import ACTION_NAME, PLACES, Action, Manifold, lowest_ankles
+from posefold.manifolds.action import ACTION_NAME, MOST_STYLES, PLACES, Action, Manifold
 from posefold.manifolds.hierarchy import NODES, Node
 from posefold.manifolds.rbf import RbfNetwork, squared_distances
+from posefold.manifolds.traits import traits_of
 from posefold.manifolds.trials import TRAINING_FPS, describe, load_trials
 
 Kind = Literal["auto", "cyclic", "one-off"]
-_RBF_UNITS = 24
+_RBF_UNITS, _TRIALS_A_STYLE = 24, 5
 # The least RMS swing, in radians, of the liveliest bone.
 _STILL = 0.03
 # Fewer labelled ranges than this, cut in full motion, are more likely pieces of a cycle than a one-off action.
@@ -37,16 +38,19 @@ def train(
     if not ACTION_NAME.fullmatch(name) or name.casefold() == OTHER_ACTION:
         raise InputError(f"{name!r} cannot name an action. Use up to 60 letters, digits, spaces, - and _, not `other`.")
     trials = load_trials(paths, name, labels=labels, mirror=mirror)
+    return train_on(trials, name, describe(paths), kind, labelled=labels is not None)
+
+
+def train_on(trials: list[Array], name: str, source: str, kind: Kind, *, labelled: bool) -> Action:
+    """From poses at TRAINING_FPS. An error names their `source`."""
     poses = [directions_of(trial) for trial in trials]
     if max(np.sqrt(trial.var(axis=0).sum(axis=1)).max() for trial in poses) < _STILL:
-        raise InputError(
-            f"{describe(paths)}: the limbs do not move. Supply at least one whole repetition of the action."
-        )
+        raise InputError(f"{source}: the limbs do not move. Supply at least one whole repetition of the action.")
     features = [warping.motion_features(trial.reshape(len(trial), -1)) for trial in poses]
-    repetition, cyclic = _typical_repetition(features, kind, labelled=labels is not None)
+    repetition, cyclic = _typical_repetition(features, kind, labelled=labelled)
     if repetition is None:
         raise InputError(
-            f"{describe(paths)}: the motion neither repeats, nor starts and ends at rest. Supply at least one whole "
+            f"{source}: the motion neither repeats, nor starts and ends at rest. Supply at least one whole "
             "cycle (for gait, two steps), or set the kind to one-off."
         )
     phases = warping.align(features, repetition, cyclic=cyclic)
@@ -100,10 +104,31 @@ def learn(name: str, trials: list[Array], trial_phases: list[Array], *, cyclic: 
     places = np.rint(phases * (PLACES if cyclic else PLACES - 1)).astype(int) % PLACES
     spread = np.sqrt(((directions - manifolds["body"].directions[places]) ** 2).sum(axis=2).mean(axis=0))
     mean_poses = warping.mean_by_phase(poses.reshape(len(poses), -1), phases, PLACES, cyclic=cyclic)
-    heights = [lowest_ankles(trial, usual_up(trial)) for trial in trials]
-    lifts = np.concatenate([each - each.min() for each in heights])[used, None]
-    lifts = warping.mean_by_phase(lifts, phases, PLACES, cyclic=cyclic)[:, 0]
-    return Action(name, cyclic, seconds, spread, manifolds, mean_poses.reshape(PLACES, -1, 3), lifts)
+    traits = np.concatenate([traits_of(trial, usual_up(trial), TRAINING_FPS) for trial in trials])[used]
+    trial_of_frame = np.repeat(np.arange(len(trials)), [len(trial) for trial in trials])[used]
+    styles = _styles(traits.reshape(len(used), -1), phases, places, trial_of_frame, cyclic)
+    return Action(name, cyclic, seconds, spread, manifolds, mean_poses.reshape(PLACES, -1, 3), styles)
+
+
+def _styles(traits: Array, phases: Array, places: Array, trial_of_frame: Array, cyclic: bool) -> Array:
+    """The mean of a boxer's punch and a karateka's is neither, so a one-off action's performances are grouped."""
+    from scipy.cluster.hierarchy import fclusterdata
+
+    def by_place(values: Array, frames: Array | slice = slice(None)) -> Array:
+        return warping.mean_by_phase(values[frames], phases[frames], PLACES, cyclic=cyclic)
+
+    departures, (_, trial) = traits - by_place(traits)[places], np.unique(trial_of_frame, return_inverse=True)
+    groups, count = np.zeros(len(traits)), min((trial.max() + 1) // _TRIALS_A_STYLE, MOST_STYLES)
+    if count > 1 and not cyclic:
+        usual = [departures[trial == index].mean(axis=0) for index in range(trial.max() + 1)]
+        groups = fclusterdata(usual, count, criterion="maxclust", method="ward")[trial]
+    styles = []
+    for frames in (groups == group for group in np.unique(groups)):
+        means = by_place(traits, frames)
+        # A few performances say little of one moment's own spread, so half of it is the whole action's.
+        variances = (by_place((traits - means[places]) ** 2, frames) + (departures**2).mean(axis=0)) / 2
+        styles.append([means, np.sqrt(variances)])
+    return np.reshape(styles, (len(styles), 2, PLACES, -1, 3))
 
 
 def _manifold(node: Node, directions: Array, phases: Array, graphs: list[Array], cyclic: bool) -> Manifold:

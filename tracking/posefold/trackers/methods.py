@@ -17,6 +17,9 @@ StyleWeight = Annotated[
     float, Field(ge=0, le=1, description="Pull towards the action as this person does it; 0 also ignores their style.")
 ]
 KeepBetter = Annotated[bool, Field(description="Keep a part as it is unless the manifold has something better.")]
+OtherDegrees = Annotated[
+    float, Field(gt=0, le=180, description="About how far the limbs may be from an action before it is named other.")
+]
 Survival = Annotated[float, Field(gt=0, lt=1, description="The share of the particles that outlives each weighing.")]
 # The places tried at levels 2 to 4, and how many of the manifold's 96 lie between them.
 _LOWER_LEVELS = {2: (5, 3), 3: (5, 6), 4: (3, 6)}
@@ -126,17 +129,15 @@ class HmsMa(Hms):
 
     name = "hms-ma"
     uses_actions = "several"
-    thesis_settings = {"likeness_weight": 0}
-    depth_settings = {"memory": 2}
+    thesis_settings = {"likeness_weight": 0, "other_degrees": 25}
+    depth_settings = {"memory": 2, "other_degrees": 35}
 
     cues: Cues = ("silhouette", "colour", "depth")
     memory: int = Field(10, ge=1, le=1000, description="ξ: frames over which each action's score is averaged.")
     likeness_weight: float = Field(
         0.12, ge=0, le=100, description="Weight of an action's angle from the tracked limbs."
     )
-    other_degrees: float = Field(
-        25, gt=0, le=180, description="A mean angle from the best action over this is named other."
-    )
+    other_degrees: OtherDegrees = 25
 
     def action_stage(self) -> Stage:
         from posefold.trackers.thesis.action_selection import SelectAction
@@ -202,13 +203,14 @@ class Auto(BodyMethod):
 
     name = "auto"
     uses_actions = "several"
-    depth_settings = {"keypoint_rate": 10, "memory": 6}
+    depth_settings = {"keypoint_rate": 10, "memory": 6, "other_degrees": 35}
 
     cues: Several[Literal["silhouette", "colour", "depth", "keypoints"]] = Field(
         ("silhouette", "colour", "depth", "keypoints"), description="Some of silhouette, colour, depth and keypoints."
     )
     keypoint_rate: float = Field(8, ge=0, le=2000, description="Network calls a second while the fit is sure.")
     memory: int = Field(15, ge=1, le=1000, description="ξ: the more frames, the more it takes to change the action.")
+    other_degrees: OtherDegrees = 25
     manifolds: bool = Field(True, description="Let the action guide the limbs.")
 
     @field_validator("cues")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from posefold.analysis.floor import Floor, find_floor, seen_feet
+from posefold.analysis.floor import Floor, find_floor, seen_legs
 from posefold.arrays import Array
 from posefold.data.motion import Motion
 from posefold.data.track import Track
@@ -14,9 +14,9 @@ from posefold.geometry.rotations import normalised
 from posefold.manifolds.action import Action
 from posefold.manifolds.naming import Naming, name_actions
 from posefold.trackers.method import BodyMethod
+from posefold.trackers.methods import Auto
 
-_CHANGE_COST_PER_FRAME = 0.2
-_USUAL_MEMORY = 15
+_CHANGE_COST_PER_FRAME = 0.45
 
 
 def floor_under(motion: Motion, method: BodyMethod, cameras: Collection[Camera], is_seen: Array | None = None) -> Floor:
@@ -27,14 +27,16 @@ def floor_under(motion: Motion, method: BodyMethod, cameras: Collection[Camera],
 
 
 def naming_of(motion: Motion, up: Array, method: BodyMethod, actions: list[Action]) -> Naming:
-    return name_actions(motion, up, actions, _CHANGE_COST_PER_FRAME * getattr(method, "memory", _USUAL_MEMORY))
+    """A method without `auto`'s parameters for it has their defaults."""
+    memory, degrees = (getattr(method, name, getattr(Auto(), name)) for name in ("memory", "other_degrees"))
+    return name_actions(motion, up, actions, _CHANGE_COST_PER_FRAME * memory, degrees / Auto().other_degrees)
 
 
 def with_floor_and_actions(
     result: Track, method: BodyMethod, actions: list[Action], cameras: Collection[Camera]
 ) -> Track:
     """The thesis's own settings keep its own names, which are decided frame by frame."""
-    up, floor_mm = floor_under(result.motion, method, cameras, seen_feet(result))
+    up, floor_mm = floor_under(result.motion, method, cameras, seen_legs(result))
     result = replace(result, record=result.record | {"up": up.round(5).tolist(), "floor_mm": round(floor_mm)})
     if method.uses_actions != "several" or getattr(method, "preset", "") == "thesis":
         return result

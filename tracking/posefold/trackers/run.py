@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from posefold import __version__
+from posefold.analysis.gait import gait_notices
 from posefold.body.person import ANYONE, Person
 from posefold.data.notices import Notice, NoticeCode
 from posefold.data.record import RunRecord, notices_of, with_notices
@@ -77,13 +78,16 @@ def track(
         "method": method.name,
         "parameters": method.model_dump(mode="json"),
         "actions": [] if method.uses_actions == "none" else [action.name for action in actions],
+        "cycles": [action.name for action in actions if action.cyclic and method.uses_actions != "none"],
         "start_pose": start_pose.name if start_pose else None,
         "height_mm": person.height_mm,
         "seed": seed,
         "version": __version__,
     }
     seconds = {stage: round(time, 4) for stage, time in result.record["seconds"].items()}
-    return replace(result, record=settings | result.record | {"seconds": seconds})
+    result = replace(result, record=settings | result.record | {"seconds": seconds})
+    notices = notices_of(result.record) + (gait_notices(result) if isinstance(method, BodyMethod) else [])
+    return replace(result, record=with_notices(result.record, notices))
 
 
 def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
