@@ -1,5 +1,7 @@
 """Joint angles in degrees, between the segments' own axes. docs/results.md states their conventions."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from posefold.arrays import Array
@@ -8,6 +10,15 @@ from posefold.body.segment_axes import segment_axes
 from posefold.body.skeleton import SIDES
 from posefold.data.motion import Motion
 from posefold.geometry.rotations import cardan_angles, normalised
+
+_RESTS_ON = {
+    "hip": ("hip", "knee"),
+    "knee": ("hip", "knee", "ankle"),
+    "ankle": ("knee", "ankle", "heel", "toe"),
+    "shoulder": ("shoulder", "elbow"),
+    "elbow": ("shoulder", "elbow", "wrist"),
+}
+_OF_THE_TRUNK = ["pelvis", "thorax", "left_hip", "right_hip"]
 
 
 def joint_angles(motion: Motion, up: Array) -> dict[str, Array]:
@@ -39,6 +50,16 @@ def joint_angles(motion: Motion, up: Array) -> dict[str, Array]:
         if f"{side}_foot" in axes:
             angles[f"{side}_ankle_dorsiflexion"] = -_cardan(axes[f"{side}_shank"], axes[f"{side}_foot"])[0]
     return {name: np.degrees(radians) for name, radians in angles.items()}
+
+
+def angle_confidences(angles: Iterable[str], confidences: dict[str, Array]) -> dict[str, Array]:
+    """Each angle's is that of the least sure point that it rests on. Empty if the points have none."""
+    found = {}
+    for angle in angles if confidences else ():
+        side, _, rest = angle.partition("_")
+        points = [f"{side}_{name}" for name in _RESTS_ON[rest.split("_")[0]]] if side in SIDES else _OF_THE_TRUNK
+        found[angle] = np.min([confidences[name] for name in points if name in confidences], axis=0)
+    return found
 
 
 def _cardan(parent: Array, child: Array, order: str = "yxz") -> Array:

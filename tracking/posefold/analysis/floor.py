@@ -19,6 +19,7 @@ from posefold.body.skeleton import (
     bone_lengths,
     leg_length,
 )
+from posefold.data.confidence import UNSEEN_CONFIDENCE
 from posefold.data.motion import Motion
 from posefold.data.track import Track
 from posefold.geometry.camera import Camera
@@ -36,7 +37,7 @@ _TAILS = 4
 _ROLLED = 3.0  # a camera this many times further from level than usual was not meant to be level
 # The log odds that a calibration has an axis upright rather than merely near.
 _AXIS_ODDS = 6.0
-_LEAST_CONFIDENCE, _MOST_POINTS = 0.5, 20_000
+_MOST_POINTS = 20_000
 
 
 class Floor(NamedTuple):
@@ -55,10 +56,10 @@ def floor_of(result: Track) -> Floor:
 
 
 def seen_legs(result: Track) -> Array:
-    """By frame: whether the run is sure of both knees and ankles."""
+    """By frame: whether the cameras bore out both knees and ankles."""
     if result.joint_confidence is None:
         return result.confidence > 0
-    return result.joint_confidence[:, [LEFT_KNEE, RIGHT_KNEE, *_ANKLES]].min(axis=1) >= _LEAST_CONFIDENCE
+    return result.joint_confidence[:, [LEFT_KNEE, RIGHT_KNEE, *_ANKLES]].min(axis=1) >= UNSEEN_CONFIDENCE
 
 
 def find_floor(

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from posefold.analysis.angles import joint_angles
+from posefold.analysis.angles import angle_confidences, joint_angles
 from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS, LANDMARKS
 from posefold.data.columns import stacked_columns
+from posefold.data.confidence import UNSEEN_CONFIDENCE, expected_error_of
 from posefold.data.motion import Motion
 from posefold.data.track import Track
 from posefold.errors import InputError
@@ -33,8 +34,11 @@ def write_export(path: Path, result: Track, kind: str) -> list[str]:
     motion = result.motion.even()
     if kind == "c3d":
         starts_late = motion.first_frame > _LAST_C3D_START
-        write_points(path, motion.points, motion.fps, 0 if starts_late else motion.first_frame)
+        write_points(path, motion.points, motion.fps, 0 if starts_late else motion.first_frame, _errors_mm(result))
         return notes + [f"C3D cannot start at frame {motion.first_frame}, so its frames count from 1."] * starts_late
+    if unsure := {name: np.sum((own > 0) & (own < UNSEEN_CONFIDENCE)) for name, own in result.point_confidence.items()}:
+        names = ", ".join(f"{name} ({count})" for name, count in unsure.items() if count)
+        notes += [f"This format has no confidence. These points are guesses in so many frames: {names}."] * bool(names)
     motion = _without_gaps(_y_up_on_the_floor(motion, *floor_of(result)), notes)
     if kind == "bvh":
         from posefold.export.bvh import write_bvh  # brings in scipy
@@ -43,6 +47,14 @@ def write_export(path: Path, result: Track, kind: str) -> list[str]:
     else:
         write_trc(path, motion)
     return notes
+
+
+def _errors_mm(result: Track) -> Array:
+    """Of each point at an even rate, as its confidence has it; 0 for one without any."""
+    even, known = result.motion.even(), result.point_confidence
+    unknown = np.ones(len(result.actions))
+    confidence = [np.interp(even.times, result.motion.times, known.get(name, unknown)) for name in even.points]
+    return expected_error_of(np.column_stack(confidence))
 
 
 def _y_up_on_the_floor(motion: Motion, up: Array, floor_mm: float) -> Motion:
@@ -83,8 +95,17 @@ def _write_csv(path: Path, result: Track) -> None:
     columns = {
         f"{name}_{axis}_mm": point[:, n] for name, point in motion.points.items() for n, axis in enumerate("xyz")
     }
+    confidences = result.point_confidence
     if not result.trajectory:
-        columns |= {f"{name}_deg": values for name, values in joint_angles(motion, floor_of(result)[0]).items()}
+        angles = joint_angles(motion, floor_of(result).up)
+        of_angles = angle_confidences(angles, confidences)
+        # An angle between points that nothing bore out is left blank.
+        columns |= {
+            f"{name}_deg": np.where(of_angles.get(name, 1.0) < UNSEEN_CONFIDENCE, np.nan, values)
+            for name, values in angles.items()
+        }
+        confidences |= of_angles
+    columns |= {f"{name}_confidence": values for name, values in confidences.items()}
     numbers = ",".join(["%.2f"] * len(columns))
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)

@@ -13,7 +13,7 @@ from posefold.body.segments import DOFS, ORIENTATION
 from posefold.body.skeleton import SHOWN_POINTS
 from posefold.data.observations import ObservationStore
 from posefold.data.stretches import stretches
-from posefold.fitting.confidence import deviations_of, expected_errors
+from posefold.fitting.confidence import UNSEEN_MM, deviations_of, expected_errors, out_of_view
 from posefold.fitting.settings import FitSettings
 from posefold.fitting.shape_prior import ShapePrior
 from posefold.fitting.sides import with_sides_mended
@@ -97,16 +97,18 @@ def fit_recording_poses(
                 np.arange(max(start - _OVERLAP_FRAMES, stretch.start), min(stop + _OVERLAP_FRAMES, stretch.stop))
             )
 
-    def fit(indices: Array) -> tuple[Array, Array]:
+    def fit(indices: Array) -> tuple[Array, Array, Array]:
         window, equations = step_poses(fit_poses(recording.window(indices, settings), _POSE_REACHES))
-        return window.poses, deviations_of(equations)
+        points = window.body.points[:, : len(SHOWN_POINTS)]
+        return window.poses, deviations_of(equations), out_of_view(points, recording.scene.cameras)
 
     poses = np.full((len(recording.poses), DOFS), np.nan)
     deviations = np.full((len(poses), len(SHOWN_POINTS)), np.nan)
-    pool = _threads()
+    least_mm, pool = np.zeros(deviations.shape), _threads()
     try:
-        for indices, (own_poses, own_deviations) in zip(spans, pool.map(fit, spans), strict=True):
+        for indices, (own_poses, own_deviations, is_unseen) in zip(spans, pool.map(fit, spans), strict=True):
             check()
+            least_mm[indices] = UNSEEN_MM * is_unseen
             # Each window's ends lack the frames beyond them, so the middle of an overlap fades from one to the next.
             shared = indices[np.isfinite(poses[indices, 0])]
             share = np.clip(np.linspace(1.5, -0.5, len(shared)), 0, 1)[:, None]
@@ -117,4 +119,4 @@ def fit_recording_poses(
             poses[indices], deviations[indices] = own_poses, own_deviations
     finally:
         pool.shutdown(cancel_futures=True)
-    return poses, expected_errors(deviations, recording.scene.fps)
+    return poses, np.maximum(expected_errors(deviations, recording.scene.fps), least_mm)

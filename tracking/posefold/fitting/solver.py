@@ -9,7 +9,8 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.segments import ORIENTATION
 from posefold.data.observations import Cue
-from posefold.fitting.jacobians import SHAPES, Residuals, cauchy, feature_jacobians
+from posefold.fitting.camera_prior import correction_information
+from posefold.fitting.jacobians import SHAPES, Residuals, feature_jacobians
 from posefold.fitting.normal_equations import NormalEquations
 from posefold.fitting.shape_prior import ShapePrior
 from posefold.fitting.terms.acceleration import acceleration_residuals, angular_acceleration_residuals
@@ -33,7 +34,6 @@ _CUE_TERMS: dict[Cue, Callable[[Window, Cue], Residuals]] = {
 }
 _LONGEST_TURN_RAD, _SETTLED_FRAMES = 0.5, 0.15
 _SPREAD_PER_MEDIAN, _FEWEST_FOR_NOISE = 1.483, 30
-_HELD, _KNOCKED_SHARE = 1e18, 0.8
 _NO_CONSTANTS = np.empty(0)
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -113,7 +113,11 @@ def fit_constants(
         constants = windows[0].constants
         equations, informations, gradients, residuals = zip(*each(reduce, windows), strict=True)
         information, gradient = share * np.sum(informations, axis=0), share * np.sum(gradients, axis=0)
-        stiffness = _correction_information(windows[0], information[of_cameras, of_cameras], gradient[of_cameras])
+        halves = [
+            (share * np.sum(own, axis=0)[of_cameras, of_cameras], share * np.sum(slopes, axis=0)[of_cameras])
+            for own, slopes in zip(_halved(informations), _halved(gradients), strict=True)
+        ]
+        stiffness = correction_information(windows[0], halves)
         information[of_shape, of_shape] += shape_information
         gradient[of_shape] += shape_information @ (constants.shape - prior.mean)
         information[of_cameras, of_cameras] += np.diag(stiffness.ravel())
@@ -133,31 +137,8 @@ def fit_constants(
     return windows
 
 
-def _correction_information(window: Window, information: Array, gradient: Array) -> Array:
-    """The prior's diagonal, given what the observations say of the corrections.
-
-    Turning every camera a little is nearly the same as moving the person, so turns are held tightly, unless one
-    camera alone explains most of the disagreement: that one was knocked. Lags have heavy tails, so that a camera which
-    is out of sync is blamed rather than all the rest.
-    """
-    corrections, settings = window.constants.corrections, window.settings
-    if len(corrections) == 1 or not (settings.camera_turn_rad or settings.clock_lag_s):
-        return np.full(corrections.shape, _HELD)
-    stiffness = np.full(corrections.shape, settings.camera_turn_rad**-2)
-    stiffness[:, 2] = (cauchy(corrections[:, 2], settings.clock_lag_s) / settings.clock_lag_s) ** 2
-    if len(corrections) == 2:  # there is no majority, and the first keeps the clock
-        stiffness[0, 2] = _HELD
-        return stiffness
-    turns = np.arange(corrections.size).reshape(-1, 3)[:, :2]
-    pull, information = information @ corrections.ravel() - gradient, information + np.diag(stiffness.ravel()) / 100
-
-    def explained(unknowns: Array) -> float:
-        return pull[unknowns] @ np.linalg.solve(information[np.ix_(unknowns, unknowns)], pull[unknowns])
-
-    by_camera = [explained(own) for own in turns]
-    if max(by_camera) > _KNOCKED_SHARE * explained(turns.ravel()):
-        stiffness[np.argmax(by_camera), :2] /= 100
-    return stiffness
+def _halved(by_window: tuple[Array, ...]) -> list[Array]:
+    return np.array_split(np.array(by_window), min(len(by_window), 2))
 
 
 def _measured_noise(noise_mm: Array, residuals: Iterable[dict[Cue, Residuals]]) -> Array:

@@ -50,6 +50,13 @@ class Bundle:
     def only(self, indices: Sequence[int]) -> Bundle:
         return Bundle([self.cameras[index] for index in indices], self.looks[list(indices)], self.ticks)
 
+    def without(self, index: int) -> Bundle:
+        return self.only([n for n in range(len(self.cameras)) if n != index])
+
+    def halves(self) -> list[Bundle]:
+        parts = np.array_split(np.arange(len(self.ticks)), 2)
+        return [Bundle(self.cameras, self.looks[:, part], self.ticks[part]) for part in parts]
+
     def with_camera(self, index: int, camera: Camera) -> Bundle:
         return replace(self, cameras=[camera if n == index else old for n, old in enumerate(self.cameras)])
 

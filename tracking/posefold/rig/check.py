@@ -22,8 +22,8 @@ from posefold.rig.stature import floor_and_height
 from posefold.rig.sync import offsets_by_motion, roughly_synchronised, sharpened
 from posefold.rig.verdict import Finding, Verdict
 
-# Keypoints on a sound rig miss by 10 to 30 mm, and up to 80 mm where the camera has no say in the point.
-_SOUND_MM, _FAR_OFF_MM = 40.0, 110.0
+# Keypoints on a sound rig miss by 10 to 30 mm, and up to 70 mm where the camera has no say in the point.
+_SOUND_MM, _WITHOUT_A_SAY_MM, _FAR_OFF_MM = 40.0, 70.0, 110.0
 _FEWEST_MOMENTS, _MOST_TO_EXCHANGE = 8, 12
 _CLEARLY_BETTER = 0.6
 _UNITS = {
@@ -57,6 +57,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
     )
     if any(abs(offsets[name] - heard.offsets_s[name]) > 0.9 / sequence.fps for name in given):
         offsets |= sharpened(heard, cameras, own, offsets)
+        offsets = offsets if _helps_both_halves(cameras, own, heard.offsets_s, offsets) else heard.offsets_s
     for name in (name for name in given if abs(offsets[name] - given[name]) > 0.9 / sequence.fps):
         findings.append(out_of_sync(name, offsets[name], sequence.fps))
     offsets = offsets if any(finding.kind == "sync" for finding in findings) else given
@@ -94,6 +95,20 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         dict(zip(names, misses.clip(0, 1e6).tolist(), strict=True)),
         height,
     )
+
+
+def _helps_both_halves(
+    cameras: list[Camera], tracks: list[KeypointTrack], before: dict[str, float], after: dict[str, float]
+) -> bool:
+    """Whether other offsets make the cameras agree no worse in either half. In one, the person may keep still."""
+    old, new = (Bundle.of(cameras, tracks, offsets) for offsets in (before, after))
+    if min(old.looks.shape[1], new.looks.shape[1]) < _FEWEST_MOMENTS:
+        return True
+
+    def miss(half: Bundle) -> float:
+        return float(np.log(half.usual_misses(half.triangulated()).clip(1, 1e6)).mean())
+
+    return all(miss(b) < miss(a) + 0.05 for a, b in zip(old.sided().halves(), new.sided().halves(), strict=True))
 
 
 def out_of_sync(camera: str, offset_s: float, fps: float) -> Finding:
@@ -156,16 +171,16 @@ def _other_pairings(cameras: list[Camera], suspects: list[int]) -> Iterator[tupl
 
 
 def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
-    """A camera that the rest contradict is put where it fits them, or else left out."""
+    """A camera that the rest contradict in both halves of the recording is put where it fits them, or else left out."""
     for _ in range(len(bundle.cameras) - 2):
         count, tried = len(bundle.cameras), []
         for index in range(count):
-            points = bundle.only([n for n in range(count) if n != index]).triangulated()
-            misses = bundle.usual_misses(points)
-            tried.append((float(np.delete(misses, index).mean()), float(misses[index]), index, points))
-        _, own_mm, index, points = min(tried, key=lambda each: each[0])
-        if not _SOUND_MM < own_mm < np.inf:
+            misses = _misses_without(bundle, index)
+            tried.append((float(np.delete(misses, index).mean()), float(misses[index]), index))
+        _, own_mm, index = min(tried)
+        if own_mm == np.inf or min(_misses_without(half, index)[index] for half in bundle.halves()) < _WITHOUT_A_SAY_MM:
             break
+        points = bundle.without(index).triangulated()
         before = bundle.cameras[index]
         moved, _ = bundle.placed(index, points).sided().adjusted([POSE if n == index else FIXED for n in range(count)])
         misses = moved.usual_misses(moved.triangulated())
@@ -178,10 +193,15 @@ def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
         elif own_mm < _FAR_OFF_MM:
             break
         else:
-            bundle = bundle.only([n for n in range(count) if n != index])
+            bundle = bundle.without(index)
             text = f"Camera {before.name} misses the person by {own_mm:.0f} mm, wherever it is put, and is left out."
             findings.append(Finding("left_out", [before.name], f"{text} Check its lens, and that it saw this take."))
     return bundle
+
+
+def _misses_without(bundle: Bundle, index: int) -> Array:
+    """Every camera's, of the points that all but one of them find."""
+    return bundle.usual_misses(bundle.without(index).triangulated())
 
 
 def _knowing_up(cameras: list[Camera], standing: Array, findings: list[Finding]) -> list[Camera]:

@@ -15,6 +15,7 @@ from posefold.errors import InputError
 from posefold.formats.sequence import Sequence
 from posefold.manifolds.action import Action, load_action
 from posefold.progress import Progress, ignore_progress
+from posefold.rig.pair import pair_notices
 from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.measuring import follow_body
 from posefold.trackers.mending import follow_on_a_sound_rig
@@ -86,7 +87,10 @@ def track(
     }
     seconds = {stage: round(time, 4) for stage, time in result.record["seconds"].items()}
     result = replace(result, record=settings | result.record | {"seconds": seconds})
-    notices = notices_of(result.record) + (gait_notices(result) if isinstance(method, BodyMethod) else [])
+    notices = notices_of(result.record)
+    if isinstance(method, BodyMethod):
+        is_a_given_pair = sequence.calibrated and len(result.record["cameras"]) == 2
+        notices += gait_notices(result) + (pair_notices(result, person.height_mm) if is_a_given_pair else [])
     return replace(result, record=with_notices(result.record, notices))
 
 

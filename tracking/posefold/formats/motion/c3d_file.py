@@ -65,12 +65,18 @@ def read_points(path: Path) -> tuple[dict[str, Array], float, int]:
         return points, fps, max(int(reader.first_frame) - 1, 0)
 
 
-def write_points(path: Path, points: dict[str, Array], fps: float, first_frame: int) -> None:
+def write_points(
+    path: Path, points: dict[str, Array], fps: float, first_frame: int, residuals_mm: Array | float = 0.0
+) -> None:
+    """A point's residual is how far off it may be. The file holds them in whole millimetres, up to 255."""
     import c3d
 
     places = np.stack(list(points.values()), axis=1)
     frames = np.zeros((*places.shape[:2], 5), np.float32)
-    frames[..., :3], frames[..., 3] = np.nan_to_num(places), np.where(np.isfinite(places).all(axis=2), 0, -1)
+    frames[..., :3], frames[..., 3] = (
+        np.nan_to_num(places),
+        np.where(np.isfinite(places).all(axis=2), np.clip(residuals_mm, 0, 255), -1),
+    )
     with path.open("wb") as file, warnings.catch_warnings(action="ignore"):  # of having no analog channels
         writer = c3d.Writer(point_rate=fps, point_units="mm")
         writer.add_frames([(frame, np.empty((0, 0))) for frame in frames])

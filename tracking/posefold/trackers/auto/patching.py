@@ -9,13 +9,13 @@ from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
 from posefold.body.segments import ORIENTATION
 from posefold.body.skeleton import JOINTS
+from posefold.data.confidence import confidence_of
 from posefold.data.jointed import JointedMotion
 from posefold.data.motion import Motion
 from posefold.data.notices import NoticeCode
 from posefold.data.record import notices_of, with_notices
 from posefold.data.stretches import stretches
 from posefold.data.track import Track
-from posefold.fitting.confidence import confidence_of
 from posefold.fitting.recording import Recording, fit_recording_poses
 from posefold.fitting.settings import FitSettings
 from posefold.geometry.rotations import nearest_equivalent

@@ -7,13 +7,13 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS
+from posefold.data.confidence import confidence_of
 from posefold.data.jointed import JointedMotion
 from posefold.data.motion import Motion
 from posefold.data.notices import Notice, NoticeCode
 from posefold.data.observations import Cue, ObservationStore
 from posefold.data.record import with_notices
 from posefold.data.track import Track
-from posefold.fitting.confidence import confidence_of
 from posefold.fitting.recording import Recording, fit_recording_constants, fit_recording_poses
 from posefold.fitting.settings import FitSettings
 from posefold.formats.labels import OTHER_ACTION
@@ -30,7 +30,7 @@ from posefold.trackers.reading import floor_under, naming_of
 # A smaller shift of a camera's rays, where the person is, may only be the body model's error.
 _KNOCKED_MM, _KNOCKED_TIMES_THE_REST = 16.0, 4.0
 # A smaller lag is allowed for all the same, but the cameras keep their frames.
-OUT_OF_SYNC_FRAMES = 1.5
+OUT_OF_SYNC_FRAMES = 2.0
 
 
 def fit_settings(method: Auto) -> FitSettings:
