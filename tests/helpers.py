@@ -6,13 +6,15 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from posefold.body.drawing import Canvas
-from posefold.body.skeleton import LANDMARKS, SHOWN_LANDMARKS, SIDES
+from posefold.body.heading import body_axes
+from posefold.body.skeleton import LANDMARKS, LEFT_HIP, PELVIS, SHOWN_LANDMARKS, SIDES, THORAX
 from posefold.data.columns import stacked_columns
 from posefold.data.track import Track
 from posefold.demo.motion import demo_body
 from posefold.demo.scene import demo_cameras
 from posefold.formats.video.footage import open_footage
 from posefold.formats.video.h264 import write_video
+from posefold.geometry.rotations import rotation_about
 from posefold.perception.hull.cones import ConeMaker, build_hull
 from posefold.perception.segmentation.silhouette import silhouette_from_mask
 
@@ -47,6 +49,13 @@ def rewrite_video(path, change, fps=60):
 
 def mean_error(found, truth):
     return np.nanmean(np.linalg.norm(found - truth, axis=-1))
+
+
+def leaning(motion, degrees):
+    joints, upper = motion.joints.copy(), slice(THORAX, LEFT_HIP)
+    for pose, axes in zip(joints, body_axes(joints), strict=True):
+        pose[upper] = pose[PELVIS] + (pose[upper] - pose[PELVIS]) @ rotation_about(axes[:, 1], np.radians(degrees)).T
+    return replace(motion, joints=joints)
 
 
 def made_up_track(truth, unknown=()):

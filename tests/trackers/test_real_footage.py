@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -53,6 +54,8 @@ def test_two_phones_give_steady_knees_planted_feet_and_their_offset(shared):
     assert np.nanmean(np.abs(knees - true_knees)) < 9
     assert knees[:, slice(*facts["still"])].std(axis=1).max() < 2
     assert mean_error(ankles, np.median(ankles, axis=0)) < 10
+    assert [name for name, _ in groupby(result.actions)] == ["stand", "squat", "stand"]
+    assert (result.record["up"], result.record["gait"]) == (facts["up"], {})
     assert result.record["offsets_s"]["cam2"] * 60 == pytest.approx(3, abs=1)
 
 

@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from posefold_web.actions.models import TrainedAction
 from posefold_web.runs.models import Run
+from posefold_web.runs.publishing import actions_of
 
 
 @pytest.fixture
@@ -49,3 +50,14 @@ def test_too_many_files_are_refused_with_the_limit(train, settings):
     settings.DATA_UPLOAD_MAX_NUMBER_FILES = 1
     answer = train()
     assert (answer.status_code, answer.json()["detail"]) == (400, "One request takes up to 1 files. Choose fewer.")
+
+
+def test_a_teams_action_from_before_a_built_in_one_of_its_name_stays_theirs(train, start, work):
+    train()
+    work()
+    TrainedAction.objects.update(name="squat")
+    start(method="hms", action="squat")
+    assert actions_of(Run.objects.get())[0].cyclic
+    TrainedAction.objects.get().move_to_bin()
+    start(method="hms", action="squat")
+    assert not actions_of(Run.objects.latest("created"))[0].cyclic

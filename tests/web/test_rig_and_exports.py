@@ -121,3 +121,25 @@ def test_a_record_from_before_notices_shows_its_warnings(run, member, work):
     Run.objects.update(record=record | {"warnings": ["An old warning."]})
     for page in (f"/runs/{run.pk}/", f"/runs/{run.pk}/report/"):
         assert b"An old warning." in member.get(page).content
+
+
+def test_a_kept_rig_remembers_the_vertical_and_the_floor_for_later_sequences(
+    start, sequence, upload, walk_files, api, member, work
+):
+    start(**{"hms.up": "0, 0.1, 1", "hms.floor_mm": "30", "hms.fixed_rig": "on", "frames": ":4"})
+    assert Run.objects.get().parameters["fixed_rig"] is True
+    later = upload(walk_files, "later").json()["id"]
+
+    def ground(**parameters):
+        run = api("POST", "runs/", {"sequence": later, "frames": ":4", "parameters": parameters}).json()
+        return run["id"], [run["parameters"][name] for name in ("up", "floor_mm")]
+
+    run, remembered = ground()
+    assert remembered == [[0, 0.1, 1], 30]
+    work()
+    assert (Run.objects.get(pk=run).record["up"][1], Run.objects.get(pk=run).record["floor_mm"]) == (0.0995, 30)
+    assert b"The floor is at 30 mm" in member.get("/library/").content
+    assert ground(up=[0, 0, 1])[1] == [[0, 0, 1], None]
+    assert api("PATCH", f"calibrations/{sequence.calibration_id}/", {"up": [0, 0]}).status_code == 400
+    assert api("POST", f"calibrations/{sequence.calibration_id}/forget-ground/").status_code == 204
+    assert ground()[1] == [None, None]

@@ -36,7 +36,8 @@ class TrainedAction(Binnable):
     def names_for(cls, team: Team, *, only_cycles: bool = False) -> list[str]:
         """Of the built-in actions and the team's own."""
         own = cls.ready(team).filter(cyclic=True) if only_cycles else cls.ready(team)
-        return [*(BUILT_IN_CYCLES if only_cycles else built_in_actions()), *own.values_list("name", flat=True)]
+        built_in = BUILT_IN_CYCLES if only_cycles else built_in_actions()
+        return list(dict.fromkeys([*built_in, *own.values_list("name", flat=True)]))
 
     @property
     def folder(self) -> Path:

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from posefold.errors import InputError
 from posefold.formats.layout import KINDS
+from posefold.trackers.method import DEFAULT_METHOD, GROUND, make_method
 from posefold_web.datasets import archives, pairing, receiving, saving
 from posefold_web.datasets.models import LAYER_FRAMES, Calibration, Dataset, Named, Sequence, Subject
 from posefold_web.datasets.tus import UploadSerializer
@@ -70,7 +71,15 @@ class CalibrationSerializer(TeamSerializer):
     class Meta:
         model = Calibration
         read_only_fields = ["camera_names", "toml"]
-        fields = ["id", "name", *read_only_fields]
+        fields = ["id", "name", "up", "floor_mm", *read_only_fields]
+
+    up = serializers.ListField(
+        child=serializers.FloatField(), allow_null=True, required=False, help_text="The vertical for its runs."
+    )
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        make_method(DEFAULT_METHOD, {name: given[name] for name in GROUND if name in given})
+        return given
 
 
 class CalibrationViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
@@ -82,6 +91,13 @@ class CalibrationViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.Upda
         if user := instance.sequences.first():
             raise InputError(f"The sequence {user} has this calibration. Delete that first, and empty the bin.")
         instance.move_to_bin()
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"], url_path="forget-ground")
+    def forget_ground(self, request: Request, pk: int) -> Response:
+        """Later runs find the vertical and the floor for themselves."""
+        Calibration.objects.filter(pk=self.get_object().pk).update(up=None, floor_mm=None)
+        return Response(status=204)
 
     @extend_schema(responses={(200, "application/toml"): OpenApiTypes.STR})
     @action(detail=True)

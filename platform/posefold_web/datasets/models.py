@@ -75,6 +75,8 @@ class Calibration(Binnable):
     name = models.CharField(max_length=200)
     camera_names = models.JSONField()
     toml = models.TextField()
+    up = models.JSONField(null=True, help_text="The vertical, as a run with this calibration was last given it.")
+    floor_mm = models.FloatField(null=True, help_text="Likewise, the floor's height along the vertical.")
 
     class Meta:
         ordering = ["-pk"]

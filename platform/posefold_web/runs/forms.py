@@ -8,7 +8,7 @@ from posefold.body.person import Person
 from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
 from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
-from posefold.trackers.method import BodyMethod, Method, installed_methods, make_method, parameter_text
+from posefold.trackers.method import FLAGS, BodyMethod, Method, installed_methods, make_method, parameter_text
 from posefold_web.actions.models import TrainedAction
 from posefold_web.datasets.models import Sequence
 from posefold_web.runs.listing import changed_parameters
@@ -130,6 +130,8 @@ def _parameter_field(method: type[Method], name: str, is_depth: bool) -> forms.F
     """Values stay text, and an empty one means the preset's default. The method's class checks them."""
     field = method.model_fields[name]
     options: dict[str, Any] = {"label": name, "required": False, "help_text": field.description or ""}
+    if name in FLAGS:
+        return forms.BooleanField(**options)
     default = parameter_text(method.defaults(depth=is_depth)[name])
     if (published := parameter_text(method.defaults(depth=is_depth, thesis=True)[name])) != default:
         default += f" (thesis: {published})"

@@ -23,13 +23,13 @@ from posefold_web.runs.review_page import GAIT_FILE
 
 
 def action_files(run: Run) -> dict[str, Path]:
-    """A run from before runs had their own copies names one of its team's."""
+    """A run from before runs had their own copies names one of its team's, which may share a later built-in's name."""
     trained = {
         each.name: each.file
         for each in TrainedAction.with_binned(run.sequence.dataset.team).filter(cyclic__isnull=False)
     }
     choices = {
-        name: [run.action_file(name), BUILT_IN_FOLDER / f"{name}.npz", trained.get(name)] for name in run.actions
+        name: [run.action_file(name), trained.get(name), BUILT_IN_FOLDER / f"{name}.npz"] for name in run.actions
     }
     found = {name: next((path for path in paths if path and path.is_file()), None) for name, paths in choices.items()}
     return {name: path for name, path in found.items() if path}

@@ -78,6 +78,8 @@ def keep_verdict(sequence: Sequence, rig: RigRecord) -> None:
             name=f"{'Mended' if before else 'Found'} from {sequence.name}",
             toml=calibration_toml(cameras.values(), rig["residuals_px"]),
             camera_names=list(cameras),
+            up=sequence.calibration and sequence.calibration.up,
+            floor_mm=sequence.calibration.floor_mm if sequence.calibration and "scale" not in kinds else None,
         )
     set_offsets(sequence, rig["offsets_s"])
 

@@ -20,11 +20,11 @@ from posefold.formats.motion.trc import write_trc
 from posefold.formats.run_folder import JOINTS_FILE
 from posefold.manifolds.action import Action, built_in_actions, load_action
 from posefold.trackers.action_choice import check_actions, default_actions
-from posefold.trackers.method import BodyMethod, HullMethod, Method
+from posefold.trackers.method import GROUND, BodyMethod, HullMethod, Method
 from posefold.trackers.methods import method_for
 from posefold_web.actions.models import TrainedAction
 from posefold_web.data_folder import check_space
-from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.jobs.models import Job, Priority, Status
 from posefold_web.jobs.queue import enqueue, wake_workers
 from posefold_web.media import store_upload
@@ -73,8 +73,14 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
     method = method_for(
         request.method, count, calibrated=bool(sequence.calibration_id) or can_calibrate, depth=is_depth
     )
+    stated = {name: value for name in GROUND if (value := getattr(method, name, None)) is not None}
     if not isinstance(method, BodyMethod):
         request = replace(request, start_source=StartSource.FOUND)
+    elif kept := sequence.calibration:
+        # A height is along one vertical, so a new vertical does not take the old one's floor.
+        ground = {"up": kept.up and tuple(kept.up), "floor_mm": kept.floor_mm}
+        ground |= {"floor_mm": None} | stated if stated.get("up", ground["up"]) != ground["up"] else stated
+        method = method.model_copy(update=ground)
     actions = _actions(sequence, request, method)
     start_name, start = _start_pose(sequence, request)
     run = Run(
@@ -94,6 +100,9 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
         start_file_name=start_name,
     )
     with _with_folder(run):
+        before = request.source.parameters if request.source else {}
+        if sequence.calibration and not sweep and any(run.parameters[name] != before.get(name) for name in stated):
+            Calibration.objects.filter(pk=sequence.calibration.pk).update(**ground)
         if start:
             write_trc(run.start_pose_file, start)
         for name, action in actions.items():
@@ -211,10 +220,12 @@ def _actions(sequence: Sequence, request: RunRequest, method: Method) -> dict[st
 def _stored_action(sequence: Sequence, name: str, source: Run | None) -> Action | None:
     if source and name in source.actions and source.action_file(name).is_file():
         return load_action(source.action_file(name))
-    if name in built_in_actions():
-        return None
+    # A team's own comes first: it may have had the name before a built-in one did.
     if trained := TrainedAction.ready(sequence.dataset.team).filter(name=name).first():
         return load_action(trained.file)
+    if name in built_in_actions():
+        is_shadowed = TrainedAction.with_binned(sequence.dataset.team).filter(name=name).exists()
+        return load_action(name) if is_shadowed else None
     known = ", ".join(TrainedAction.names_for(sequence.dataset.team))
     raise InputError(f"There is no action named {name}. Choose from {known}.")
 

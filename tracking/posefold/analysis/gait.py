@@ -28,6 +28,7 @@ _STRIDE_S, _LEAST_SWEEP_LEGS, _SMOOTHING_S = (0.4, 2.5), 0.25, 0.15
 _DOWN_SHARE = {"walk": 0.15, "jog": 0.68}
 _LONGEST_JOGGING_STRIDE_S = 0.88
 _LONGEST_STRIDE_S = {"walk": _STRIDE_S[1], "jog": 1.2}  # that anyone really takes
+_BELT_SHARE = 0.5  # of a planted foot's pace under the pelvis, if it moves over the ground too
 _UNSEEN_SHARE = 0.1
 # For runs from before their record listed its cycles.
 _ONE_OFFS = ("guard", "kick_left", "kick_right", "punch_left", "punch_right")
@@ -88,7 +89,11 @@ def _strides(motion: Motion, frames: slice, up: Array, actions: list[str] | None
             (strike, toe_off), (end, _) = (_crossings(pace, each, level) for each in (sweep, following))
             # The same moment of each stance, just after the foot has settled.
             settled = [min(round(at + 0.25 * (toe_off - strike)), len(pace) - 1) for at in (strike, end)]
-            length_mm = float(np.linalg.norm(np.subtract(*on_floor[settled])))
+            # A treadmill's belt carries the planted foot back, and that is ground covered too.
+            stance = on_floor[round(0.75 * strike + 0.25 * toe_off) : round(0.5 * (strike + toe_off)) + 2]
+            belt = (stance[-1] - stance[0]) / max(len(stance) - 1, 1)
+            belt *= np.linalg.norm(belt) > _BELT_SHARE * np.percentile(pace[sweep], 75)
+            length_mm = float(np.linalg.norm(on_floor[settled[1]] - on_floor[settled[0]] - belt * np.ptp(settled)))
             found.append(
                 _Stride(side, action, frames.start + strike, frames.start + toe_off, frames.start + end, length_mm)
             )

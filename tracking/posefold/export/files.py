@@ -21,7 +21,7 @@ from posefold.geometry.rotations import level_axis
 
 SUFFIXES = {"opensim": ".trc", "c3d": ".c3d", "bvh": ".bvh", "csv": ".csv", "video": ".mp4"}
 # A calibration's own zero that is this near the feet's floor is the better floor.
-_SAME_FLOOR_MM = 60
+_SAME_FLOOR_MM = 25
 _LAST_C3D_START = 2**16 - 2  # its header has 16 bits for it, and readers disagree past that
 
 
@@ -39,7 +39,10 @@ def write_export(path: Path, result: Track, kind: str) -> list[str]:
     if unsure := {name: np.sum((own > 0) & (own < UNSEEN_CONFIDENCE)) for name, own in result.point_confidence.items()}:
         names = ", ".join(f"{name} ({count})" for name, count in unsure.items() if count)
         notes += [f"This format has no confidence. These points are guesses in so many frames: {names}."] * bool(names)
-    motion = _without_gaps(_y_up_on_the_floor(motion, *floor_of(result)), notes)
+    up, floor_mm = floor_of(result)
+    if abs(floor_mm) < _SAME_FLOOR_MM and result.record.get("parameters", {}).get("floor_mm") is None:
+        floor_mm = 0
+    motion = _without_gaps(_y_up_on_the_floor(motion, up, floor_mm), notes)
     if kind == "bvh":
         from posefold.export.bvh import write_bvh  # brings in scipy
 
@@ -60,9 +63,7 @@ def _errors_mm(result: Track) -> Array:
 def _y_up_on_the_floor(motion: Motion, up: Array, floor_mm: float) -> Motion:
     """From Z up, that is (x, z, -y), which Blender undoes."""
     x = level_axis(up)
-    return motion.moved(
-        np.array([x, up, np.cross(x, up)]), np.array([0, -floor_mm * (abs(floor_mm) > _SAME_FLOOR_MM), 0])
-    )
+    return motion.moved(np.array([x, up, np.cross(x, up)]), np.array([0, -floor_mm, 0]))
 
 
 def _without_gaps(motion: Motion, notes: list[str]) -> Motion:

@@ -6,16 +6,17 @@ from posefold.arrays import Array
 from posefold.fitting.jacobians import cauchy
 from posefold.fitting.window import Window
 
-_HELD, _KNOCKED_SHARE = 1e18, 0.7
+_HELD, _KNOCKED_SHARE, _LEAST_TRAVEL_MM = 1e18, 0.7, 500.0
 
 
-def correction_information(window: Window, halves: list[tuple[Array, Array]]) -> Array:
+def correction_information(windows: list[Window], halves: list[tuple[Array, Array]]) -> Array:
     """The prior's diagonal, given the information and the gradient that each half of the recording has of them.
 
     Turning every camera a little is nearly the same as moving the person, so turns are held tightly, unless one
     camera alone explains most of the disagreement in both halves: that one was knocked. A lag is let go as far as both
     halves bear it out, so that a camera which is out of sync is blamed rather than all the rest.
     """
+    window = windows[0]
     corrections, settings = window.constants.corrections, window.settings
     if len(corrections) == 1 or not (settings.camera_turn_rad or settings.clock_lag_s):
         return np.full(corrections.shape, _HELD)
@@ -27,6 +28,8 @@ def correction_information(window: Window, halves: list[tuple[Array, Array]]) ->
     if len(corrections) == 2:  # there is no majority, and the first keeps the clock
         stiffness[0, 2] = _HELD
         return stiffness
+    if np.linalg.norm(np.ptp(np.concatenate([each.poses[:, :3] for each in windows]), axis=0)) < _LEAST_TRAVEL_MM:
+        return stiffness  # on one spot, the body model errs alike in both halves, and just as a turn would
     blamed = {_knocked(corrections, stiffness, *half) for half in halves}
     if len(blamed) == 1 and None not in blamed:
         stiffness[blamed.pop(), :2] /= 100

@@ -117,7 +117,7 @@ def fit_constants(
             (share * np.sum(own, axis=0)[of_cameras, of_cameras], share * np.sum(slopes, axis=0)[of_cameras])
             for own, slopes in zip(_halved(informations), _halved(gradients), strict=True)
         ]
-        stiffness = correction_information(windows[0], halves)
+        stiffness = correction_information(windows, halves)
         information[of_shape, of_shape] += shape_information
         gradient[of_shape] += shape_information @ (constants.shape - prior.mean)
         information[of_cameras, of_cameras] += np.diag(stiffness.ravel())

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from posefold.trackers.search import Stage
 
 DEFAULT_METHOD = "auto"
+GROUND = ("up", "floor_mm")  # parameters that belong to the room, so that a kept rig remembers them
 FLAGS = ("fixed_rig",)  # parameters that are a bare option of the command, and a checkbox in the form
 Item = TypeVar("Item")
 # One or more values; as text, they are separated by commas.
