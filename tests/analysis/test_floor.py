@@ -31,8 +31,9 @@ def test_footprints_give_the_floor_in_any_world_however_the_person_leans(rng):
     turn, shift = random_rotation(rng), rng.uniform(-3000, 3000, 3)
     motion = leaning(WALK, rng.uniform(0, 40)).moved(turn, shift)
     up, height_mm = find_floor(motion)
-    assert degrees_between(up, turn @ Z_UP) < 1.5
-    assert height_mm == pytest.approx(shift @ up, abs=30)
+    is_an_axis = np.abs(up).max() == 1  # one that happens to be near is believed
+    assert degrees_between(up, turn @ Z_UP) < (3 if is_an_axis else 1.5)
+    assert height_mm == pytest.approx(shift @ up + find_floor(WALK).height_mm, abs=15)
 
 
 def test_level_cameras_give_the_vertical_of_someone_who_leans_on_one_spot():

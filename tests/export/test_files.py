@@ -65,7 +65,7 @@ def test_opensims_reader_finds_y_up_and_no_missing_value(with_gap, result, tmp_p
 
 def test_opensims_reader_finds_the_feet_on_the_floor_in_any_world(result, tmp_path):
     askew = result.motion.moved(rotation_about(np.array([0.6, 0.8, 0]), 2.2), np.array([900, -2000, 3000]))
-    api.export(replace(result, motion=askew), "opensim", tmp_path / "a.trc")
+    api.export(replace(result, motion=askew, record={}), "opensim", tmp_path / "a.trc")
     assert np.abs(read_by_opensim(tmp_path / "a.trc")[..., 1] - result.motion.joints[..., 2]).mean() < 30
 
 

@@ -48,6 +48,7 @@ def test_a_vertical_that_is_no_direction_is_refused(walk, up):
         track(walk, up=up)
 
 
+@pytest.mark.filterwarnings("ignore:No analog data")
 def test_legs_that_no_camera_shows_give_no_gait_and_no_angles(tmp_path):
     render_demo(tmp_path, frames=150)
     ankles, cameras = read_motion(tmp_path / "truth.trc").joints[:, [11, 14]], []

@@ -71,7 +71,7 @@ def objects(api, member, upload, draft, walk_files, work):
         "draft api-sequence-uploads api-sequence-unpack api-sequence-pairing api-sequence-save": [unsaved],
         "api-upload-detail": [Upload.objects.get().pk],
         "api-subject-detail api-subject-forget-body": [dataset.sequences.get(pk=sequence["id"]).subject_id],
-        "api-calibration-detail api-calibration-file": [sequence["calibration"]],
+        "api-calibration-detail api-calibration-file api-calibration-forget-ground": [sequence["calibration"]],
         "api-action-detail api-action-file": [TrainedAction.objects.get().pk],
         "run api-run-detail api-run-clone api-run-cancel api-run-keep-body": [run],
         "report api-run-overlay api-run-reference api-run-retrack api-run-train": [run],

@@ -26,7 +26,7 @@ from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import nearest_axis, normalised
 
 _ANKLES = [LEFT_ANKLE, RIGHT_ANKLE]
-_ANKLE_HEIGHT_LEGS = 0.1
+_ANKLE_HEIGHT_LEGS = 0.11
 _STILL_MM_S, _LOW_MM, _SOLE_MM, _FOOTPRINT_MM = 150.0, 30.0, 8.0, 150.0
 _ROLLING_SHARE = 0.2  # a foot that rolls or slides says this much of the floor, against one that lies flat
 _ARC_MM = 20.0
@@ -156,9 +156,11 @@ class _Soles:
 
     def __init__(self, motion: Motion, is_seen: Array) -> None:
         feet = motion.feet
-        has_feet = feet is not None and np.isfinite(feet[is_seen]).all()
+        if feet is None or not np.isfinite(feet[is_seen]).all():
+            feet = motion.joints[:, _ANKLES]
+        has_feet = feet.shape[1] == len(FEET)
         self.lift_mm = 0.0 if has_feet else _ANKLE_HEIGHT_LEGS * leg_length(bone_lengths(motion.joints[is_seen]))
-        self._all = np.where(is_seen[:, None, None], feet if has_feet else motion.joints[:, _ANKLES], np.nan)
+        self._all = np.where(is_seen[:, None, None], feet, np.nan)
         steps = np.gradient(self._all, axis=0) if len(is_seen) > 1 else 0 * self._all
         frames = np.flatnonzero(is_seen)[:: is_seen.sum() * len(FEET) // _MOST_POINTS + 1]
         self._points = self._all[frames]

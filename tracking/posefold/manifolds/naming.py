@@ -36,10 +36,10 @@ _ANY_LEG, _ANY_ARM = [[0.2, 0, -0.8], [-0.2, 0, -0.8]], [[0, 0, -0.7], [0.4, 0, 
 _ANYTHING = np.array([[0, 0, 0.9], *_ANY_LEG * 2, *_ANY_ARM * 2, [0, 0, 0.1], [0, 0, 0.6]])
 _ANY_SPREADS = _by_trait(0.35, 0.45, 0.57, 0.3, 0.5)[:, None].repeat(3, axis=1)
 # Costs are negative log likelihoods: of a step of `other`, of a step without progress, of a one-off action that the
-# recording cuts off, and of a step in which an action flies while the feet are down.
-_OTHER_COST, _CYCLE_PAUSE_COST, _PAUSE_COST, _CUT_COST, _UNFLOWN_COST = -0.55, 2.0, 0.5, 24.0, 20.0
+# recording cuts off, and of feet that stay down where an action flies, or stay put where a cycle steps.
+_OTHER_COST, _CYCLE_PAUSE_COST, _PAUSE_COST, _CUT_COST, _IDLE_FEET_COST = -0.55, 2.0, 0.5, 24.0, 20.0
 _ENDS_SHARE = 0.2  # a one-off action is entered within this share of its start, and left within this of its end
-_AIRBORNE = len(TRAIT_BONES)
+_AIRBORNE, _STEPPING = len(TRAIT_BONES), len(TRAIT_BONES) + 1
 
 
 class Naming(NamedTuple):
@@ -124,16 +124,17 @@ def _likeliest_path(traits: Array, model: _Model, change_cost: float) -> Array:
                         least, move = total, back
                 if changed < least and done[state] <= _ENDS_SHARE:
                     least, move = changed, -1
-                totals[state], moves[step, state] = least, move
+                unstepped = max(model.means[state, _STEPPING, 2] - traits[step, _STEPPING, 2] - 0.6, 0.0) * cyclic
+                totals[state], moves[step, state] = least + _IDLE_FEET_COST * unstepped**2, move
         for state in range(other + 1):
             totals[state] += _cost(traits[step], model, state)
-    path, state = np.empty(len(traits), np.int64), np.argmin(totals + _CUT_COST * (done >= 0) * (1 - done))
+    path, state = np.empty(len(traits), np.int64), int(np.argmin(totals + _CUT_COST * (done >= 0) * (1 - done)))
     for step in range(len(traits) - 1, -1, -1):
         path[step], move = state, moves[step, state]
         if move < 0:
             state = exits[step]
         elif move:
-            action = np.sum(starts <= state) - 1
+            action = int(np.sum(starts <= state)) - 1
             state = starts[action] + (state - starts[action] - move) % (starts[action + 1] - starts[action])
     return path
 
@@ -149,4 +150,4 @@ def _cost(seen: Array, model: _Model, state: int) -> float:
         for _ in range(_VOTES[trait]):
             product *= term
     unflown = max(model.means[state, _AIRBORNE, 2] - seen[_AIRBORNE, 2] - 0.3, 0.0)
-    return model.constants[state] + (_TAILS + 2) / 2 * np.log(product) / _TOTAL_VOTES + _UNFLOWN_COST * unflown**2
+    return model.constants[state] + (_TAILS + 2) / 2 * np.log(product) / _TOTAL_VOTES + _IDLE_FEET_COST * unflown**2

@@ -118,7 +118,7 @@ def _styles(traits: Array, phases: Array, places: Array, trial_of_frame: Array, 
         return warping.mean_by_phase(values[frames], phases[frames], PLACES, cyclic=cyclic)
 
     departures, (_, trial) = traits - by_place(traits)[places], np.unique(trial_of_frame, return_inverse=True)
-    groups, count = np.zeros(len(traits)), min((trial.max() + 1) // _TRIALS_A_STYLE, MOST_STYLES)
+    groups, count = np.zeros(len(traits)), min((int(trial.max()) + 1) // _TRIALS_A_STYLE, MOST_STYLES)
     if count > 1 and not cyclic:
         usual = [departures[trial == index].mean(axis=0) for index in range(trial.max() + 1)]
         groups = fclusterdata(usual, count, criterion="maxclust", method="ward")[trial]

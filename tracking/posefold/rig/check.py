@@ -25,7 +25,7 @@ from posefold.rig.verdict import Finding, Verdict
 # Keypoints on a sound rig miss by 10 to 30 mm, and up to 70 mm where the camera has no say in the point.
 _SOUND_MM, _WITHOUT_A_SAY_MM, _FAR_OFF_MM = 40.0, 70.0, 110.0
 _FEWEST_MOMENTS, _MOST_TO_EXCHANGE = 8, 12
-_CLEARLY_BETTER = 0.6
+_CLEARLY_BETTER, _LEAST_TRAVEL_MM = 0.6, 1000.0
 _UNITS = {
     1000.0: "metres",
     10.0: "centimetres",
@@ -178,9 +178,12 @@ def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
             misses = _misses_without(bundle, index)
             tried.append((float(np.delete(misses, index).mean()), float(misses[index]), index))
         _, own_mm, index = min(tried)
-        if own_mm == np.inf or min(_misses_without(half, index)[index] for half in bundle.halves()) < _WITHOUT_A_SAY_MM:
-            break
         points = bundle.without(index).triangulated()
+        # On one spot, the network errs alike in both halves, and just as a camera's fault would.
+        heads = points[np.isfinite(points[:, HEAD, 0]), HEAD]
+        least_mm = _SOUND_MM if len(heads) and np.ptp(heads, axis=0).max() > _LEAST_TRAVEL_MM else _WITHOUT_A_SAY_MM
+        if own_mm == np.inf or min(_misses_without(half, index)[index] for half in bundle.halves()) < least_mm:
+            break
         before = bundle.cameras[index]
         moved, _ = bundle.placed(index, points).sided().adjusted([POSE if n == index else FIXED for n in range(count)])
         misses = moved.usual_misses(moved.triangulated())

@@ -97,18 +97,25 @@ class FrameFit:
         self.is_doubted = self.is_swapped or _has_strayed(alone)
         if is_pinned or (self.is_doubted and looks > 1 and self.heeds_keypoints):
             is_swapped = self.is_swapped and swapped > _MOSTLY
-            self._try_afresh(alone.observing(observations) if is_swapped else alone, is_pinned, is_swapped)
+            self._try_afresh(alone.observing(observations) if is_swapped else alone, is_swapped)
         self.restarts += [frame] * (len(self.past) == 1)
         return self.past[-1]
 
-    def _try_afresh(self, window: Window, is_pinned: bool, is_swapped: bool) -> None:
+    def _try_afresh(self, window: Window, is_swapped: bool) -> None:
         """Keypoints and pins pick another basin, and all cues then set the place. It is kept if it fits better."""
         led = fit_poses(window.using(_BY_KEYPOINTS), (20, 10, 4))
         rival = fit_poses(with_sides_mended(led, legs_only=True)[0].using(ROUGH), _FRESH_REACHES[1:])
         self.steps += 6
-        if is_pinned or robust_cost(rival) < robust_cost(self.window) * (1 / _CLEARLY if is_swapped else _CLEARLY):
+        if _misses_a_pin(self.window) or robust_cost(rival) < robust_cost(self.window) * (
+            1 / _CLEARLY if is_swapped else _CLEARLY
+        ):
             self.past, self.window, self.is_doubted = [rival.poses[0]], rival, _has_strayed(rival)
             self._swapped_share *= not is_swapped
+
+
+def _misses_a_pin(window: Window) -> bool:
+    rays = window.rays[Cue.PIN]
+    return len(rays.frames) > 0 and bool(np.linalg.norm(ray_offsets(window, rays)[1], axis=1).max() > _STRAY_MM / 4)
 
 
 def _has_strayed(window: Window) -> bool:
