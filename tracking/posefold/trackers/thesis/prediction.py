@@ -12,7 +12,7 @@ from posefold.manifolds.action import PLACES, Action
 from posefold.manifolds.hierarchy import WHOLE_BODY
 from posefold.trackers.search import Search
 
-_STYLE_MEMORY_S = 1.5
+_STYLE_MEMORY_S, _PROGRESS_S = 1.5, 0.1
 # Nobody follows the manifold more closely than this many radians, however alike the training subjects were.
 _LEAST_SPREAD = 0.03
 # Silhouettes say little of the head's angle, and skeletons differ on its centre, so it is held near the start pose's.
@@ -52,18 +52,20 @@ class FollowStyle:
         self._weight = weight
         self._styles: dict[str, Array] = {}
         self._neck = np.zeros(3)
+        self._places: list[int] = []
 
     def __call__(self, search: Search) -> None:
         manifold = search.action.whole_body
         last = directions_of(search.past[-1][None])[0]
-        departure = last - manifold.directions[manifold.place_of(last)]
+        place = manifold.place_of(last)
+        departure = last - manifold.directions[place]
         if not self._styles:
             self._neck = last[Bone.NECK]
         # An action that is entered later is entered by a transition, which says nothing of its style.
         style = self._styles.setdefault(search.action.name, 0 * departure if self._styles else departure)
         expected = manifold.directions[search.places[WHOLE_BODY.name]]
         spread = search.action.spread + _LEAST_SPREAD
-        if search.action_fits:
+        if search.action_fits and self._is_under_way(search, place):
             style += (departure - style) / max(1, _STYLE_MEMORY_S * search.fps)
         else:
             spread[Bone.LEFT_THIGH :] = _FREE_SPREAD
@@ -74,6 +76,11 @@ class FollowStyle:
         search.style, search.expectation = style, (expected, spread)
         search.penalty = lambda poses: _surprise(poses, expected, spread, self._weight)
         search.adopt(search.pose)
+
+    def _is_under_way(self, search: Search, place: int) -> bool:
+        """A cycle whose place has lately gone backwards is not being performed, as when someone sets off."""
+        self._places = [*self._places[-max(round(_PROGRESS_S * search.fps), 1) :], place]
+        return not search.action.cyclic or (place - self._places[0]) % PLACES <= PLACES // 2
 
 
 @kernel
