@@ -4,6 +4,7 @@ The sequence needs MP4 videos, a background and a truth.trc. Its ten-minute twin
 and observations looped.
 """
 
+import re
 import shutil
 import sqlite3
 import sys
@@ -121,6 +122,8 @@ def measure(new_page, server, run, times, truth, cameras, middle):
     page.locator("#scene canvas").wait_for()
     started = time.perf_counter()
     page.get_by_role("button", name="Re-track").click()
+    page.get_by_text(re.compile("These are the new poses|Re-tracked in frames")).wait_for()
+    shown = time.perf_counter() - started
     page.get_by_text("Re-tracked in frames").wait_for()
     counter_at(page, middle)
     seconds, child = time.perf_counter() - started, page.url.split("/")[4]
@@ -129,7 +132,7 @@ def measure(new_page, server, run, times, truth, cameras, middle):
         np.linalg.norm(j - truth.joints, axis=2)[lost, ARM].mean()
         for j in (joints, read_motion(server.data / "child.trc").joints)
     ]
-    print(f"  Re-track: {errors[0]:.0f} to {errors[1]:.0f} mm, on screen in {seconds:.1f} s")
+    print(f"  Re-track: {errors[0]:.0f} to {errors[1]:.0f} mm, on screen in {shown:.1f} s; its page in {seconds:.1f} s")
     page.close()
 
 

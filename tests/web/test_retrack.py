@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from posefold.data.track import Track
 from posefold.formats.sequence import open_sequence
 from posefold_web.jobs.models import Leftover
 from posefold_web.runs.models import Run
+from posefold_web.runs.publishing import publishing
 
 TEXT_FILES = ["joints.trc", "frames.csv", "run.json"]
 
@@ -120,3 +123,21 @@ def test_an_ignored_region_in_depth_leaves_the_joints_in_it_less_sure(depth_run,
 def test_the_person_cannot_be_chosen_in_depth(depth_run, retrack):
     child = retrack(depth_run, ("person", {"frame": 5, "camera": "sensor", "points": [[200, 200]]}))
     assert (child.status, "Remove that mark" in child.job.error) == ("failed", True)
+
+
+def test_the_new_poses_can_be_fetched_before_the_run_is_done(tracked, retrack, sequence, walk, api, monkeypatch):
+    parent, previews = tracked(sequence.pk), []
+
+    def fetching_first(claim, run, result):
+        assert api("GET", f"runs/{run.pk}/").json()["has_preview"]
+        previews.append(json.loads(api("GET", f"runs/{run.pk}/files/preview.json/").getvalue()))
+        return publishing(claim, run, result)
+
+    monkeypatch.setattr("posefold_web.runs.work.publishing", fetching_first)
+    wanted = points(parent)["left_wrist"][40] + (0, 0, 80)
+    child = retrack(parent, *pins(open_sequence(walk).cameras[:2], 40, "left_wrist", wanted))
+    assert np.allclose(
+        np.reshape(previews[0]["40"], (20, 3)), [each[40] for each in points(child).values()][:20], atol=0.1
+    )
+    assert not api("GET", f"runs/{child.pk}/").json()["has_preview"]
+    assert api("GET", f"runs/{child.pk}/files/preview.json/").status_code == 404

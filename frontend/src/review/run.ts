@@ -9,6 +9,9 @@ type Part = "pose" | "reference" | "spheres" | "manifolds" | "landmarks";
 /** The joints and then any landmarks, in millimetres; or null in a gap. A point that is not known is NaN. */
 export type Pose = Vector3[] | null;
 
+/** By frame, the coordinates of a re-track that is still being saved. */
+export type Preview = Record<number, ByFrame>;
+
 export interface Summary {
   firstFrame: number;
   frameCount: number;
@@ -33,6 +36,8 @@ export class Run {
   private readonly starts = {} as Record<Part, number>;
   private readonly actions: string[];
   private rowLength = 0;
+  /** Shown in place of its own poses. */
+  preview: Preview = {};
 
   private constructor(
     readonly data: RunData,
@@ -71,16 +76,17 @@ export class Run {
   }
 
   pose(frame: number, part: "pose" | "reference" = "pose"): Pose {
-    const values = this.part(frame, part);
-    if (!values?.some(Number.isFinite)) return null;
-    const all = [...values, ...((part === "pose" && this.part(frame, "landmarks")) || [])];
+    const previewed = part === "pose" ? this.preview[frame]?.map((value) => value ?? Number.NaN) : undefined;
+    const values = previewed ?? [...(this.part(frame, part) ?? [])];
+    if (!values.some(Number.isFinite)) return null;
+    const all = [...values, ...((part === "pose" && !previewed && this.part(frame, "landmarks")) || [])];
     return Array.from({ length: all.length / 3 }, (_, point) => new Vector3().fromArray(all, 3 * point));
   }
 
   /** Centres, with the radius as w. */
   spheres(frame: number): Vector4[] | null {
     const values = this.part(frame, "spheres");
-    if (!values || Number.isNaN(values[0])) return null;
+    if (!values || Number.isNaN(values[0]) || frame in this.preview) return null;
     return Array.from({ length: values.length / 4 }, (_, sphere) => new Vector4().fromArray(values, 4 * sphere));
   }
 

@@ -46,7 +46,11 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
   const tools = new Tools(data, views, run, player, store, commands, draw);
   const updateAnnotations = annotationPanels(data, run, player, store, commands);
   const panels = [runsPanel(data, runs), manifoldsPanel(run)];
-  if (data.canEdit) bindRetrack(data, store, commands);
+  if (data.canEdit)
+    bindRetrack(data, store, commands, (poses) => {
+      run.preview = poses;
+      draw();
+    });
 
   const fixtures = { floor: floorLines(run), capsules: run.summary.capsules };
   let scene: Scene | null = null;

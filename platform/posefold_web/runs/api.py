@@ -69,9 +69,11 @@ class RunSerializer(TeamSerializer):
 
 
 class RunDetailSerializer(RunSerializer):
+    has_preview = serializers.BooleanField(source="preview_file.is_file", read_only=True)
+
     class Meta(RunSerializer.Meta):
         read_only_fields = [*RunSerializer.Meta.read_only_fields, "person", "corrections", "record"]
-        fields = [*RunSerializer.Meta.fields, "person", "corrections", "record"]
+        fields = [*RunSerializer.Meta.fields, "has_preview", "person", "corrections", "record"]
 
 
 class ChangesSerializer(serializers.Serializer):
@@ -191,8 +193,13 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(detail=True, url_path="files/<str:name>")
     def file(self, request: Request, pk: str, name: str) -> HttpResponseBase:
-        """One of its `files`, `gait.json`, or `evaluation.json` if it has a `mean_error_mm`."""
+        """One of its `files`, `gait.json`, or `evaluation.json` if it has a `mean_error_mm`.
+
+        A re-track that `has_preview` has its new poses in `preview.json`, until it is done.
+        """
         run = self.get_object()
+        if name == run.preview_file.name:
+            return serve_file(request, run.preview_file, "application/json")
         if not run.files or name not in (*run.files, *REVIEW_FILES):
             raise Http404
         content_type = mimetypes.guess_type(name)[0] or "application/octet-stream"

@@ -169,6 +169,11 @@ class Run(Binnable):
         return [*FILES, *[TRAJECTORY_FILE] * self.is_torus, *JOINTED_FILES * is_jointed]
 
     @property
+    def preview_file(self) -> Path:
+        """A re-track's new poses, for as long as the whole of it is being saved and scored."""
+        return self.folder / "preview.json"
+
+    @property
     def is_torus(self) -> bool:
         return self.method == "torus"
 

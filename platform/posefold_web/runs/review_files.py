@@ -31,6 +31,8 @@ from posefold_web.datasets.proxies import cameras_and_proxies
 from posefold_web.errors import explain
 from posefold_web.runs.review_page import EVALUATION_FILE, FRAMES_FILE, SUMMARY_FILE, TORUS_FILES
 
+_MOST_PREVIEWED = 3000
+
 
 def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: list[Action]) -> dict[str, Any]:
     """Returns the evaluation, which is empty without a reference."""
@@ -77,6 +79,15 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
     }
     (folder / SUMMARY_FILE).write_text(json.dumps(summary, separators=(",", ":")))
     return report
+
+
+def write_preview(path: Path, result: Track) -> None:
+    """By frame, of those that were re-tracked: the coordinates of the joints, and of any SHOWN_LANDMARKS."""
+    motion, landmarks = result.motion, result.motion.shown_landmarks
+    frames = np.concatenate([np.arange(*each) for each in result.record["retracked_frames"]])[:_MOST_PREVIEWED]
+    parts = [part[frames - motion.first_frame] for part in (motion.joints, landmarks) if part is not None]
+    rows = np.hstack(parts).reshape(len(frames), -1).round(1)
+    path.write_text(json.dumps({int(frame): listed(row) for frame, row in zip(frames, rows, strict=True)}))
 
 
 def _rounded(action: Action, node: str) -> list[list[float]]:

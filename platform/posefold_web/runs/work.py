@@ -31,6 +31,7 @@ from posefold_web.datasets.models import Subject
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run, StartSource
 from posefold_web.runs.publishing import action_files, actions_of, publishing
+from posefold_web.runs.review_files import write_preview
 from posefold_web.runs.rig import is_known_sound, keep_verdict
 
 _HULLS_IN_USE_S = 24 * 3600
@@ -109,13 +110,15 @@ def retrack_run(claim: Claim) -> None:
         actions=actions_of(run) or [load_action(name) for name in built_in_actions()],
         progress=claim.report,
     )
+    write_preview(claim.scratch / "preview", result)
+    (claim.scratch / "preview").replace(run.preview_file)
     inputs = sequence_hashes(run.sequence, lambda: claim.report(1, 1)) | {
         "parent": hash_of(parent.result_folder / JOINTS_FILE)
     }
     result.record.pop("format_version")
     result.record.update({"inputs": result.record.get("inputs", {}) | inputs, "corrections": run.corrections})
     with publishing(claim, run, result):
-        pass
+        run.preview_file.unlink(missing_ok=True)
 
 
 def _correction(given: dict[str, Any]) -> Correction:

@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
@@ -76,8 +77,7 @@ def _paired(own: list[_Stride], others: list[_Stride]) -> list[_Stride]:
 def _strides(motion: Motion, frames: slice, up: Array, actions: list[str] | None) -> list[_Stride]:
     """Of both feet, in frames without a gap. The `actions` are those frames'."""
     found = []
-    for side in SIDES:
-        ankles, pace, sweeps = _sweeps(motion, frames, up, side)
+    for side, (ankles, pace, sweeps) in zip(SIDES, _sweeps(motion, frames, up), strict=True):
         on_floor = np.cross(ankles, up)
         for sweep, following in pairwise(sweeps):
             seconds, span = (following.start - sweep.start) / motion.fps, slice(sweep.start, following.start)
@@ -85,14 +85,15 @@ def _strides(motion: Motion, frames: slice, up: Array, actions: list[str] | None
             action = Counter(actions[span]).most_common(1)[0][0] if actions else kind
             if action == OTHER_ACTION or not _STRIDE_S[0] < seconds < _LONGEST_STRIDE_S.get(action, _STRIDE_S[1]):
                 continue
-            level = _DOWN_SHARE.get(action, _DOWN_SHARE[kind]) * np.percentile(pace[sweep], 75)
+            usual_pace = np.sort(pace[sweep])[3 * (sweep.stop - sweep.start - 1) // 4]
+            level = _DOWN_SHARE.get(action, _DOWN_SHARE[kind]) * usual_pace
             (strike, toe_off), (end, _) = (_crossings(pace, each, level) for each in (sweep, following))
             # The same moment of each stance, just after the foot has settled.
             settled = [min(round(at + 0.25 * (toe_off - strike)), len(pace) - 1) for at in (strike, end)]
             # A treadmill's belt carries the planted foot back, and that is ground covered too.
             stance = on_floor[round(0.75 * strike + 0.25 * toe_off) : round(0.5 * (strike + toe_off)) + 2]
             belt = (stance[-1] - stance[0]) / max(len(stance) - 1, 1)
-            belt *= np.linalg.norm(belt) > _BELT_SHARE * np.percentile(pace[sweep], 75)
+            belt *= np.linalg.norm(belt) > _BELT_SHARE * usual_pace
             length_mm = float(np.linalg.norm(on_floor[settled[1]] - on_floor[settled[0]] - belt * np.ptp(settled)))
             found.append(
                 _Stride(side, action, frames.start + strike, frames.start + toe_off, frames.start + end, length_mm)
@@ -100,14 +101,15 @@ def _strides(motion: Motion, frames: slice, up: Array, actions: list[str] | None
     return found
 
 
-def _sweeps(motion: Motion, frames: slice, up: Array, side: str) -> tuple[Array, Array, list[slice]]:
-    """An ankle, its pace backwards under the pelvis, and each stretch in which it sweeps back."""
+def _sweeps(motion: Motion, frames: slice, up: Array) -> Iterator[tuple[Array, Array, list[slice]]]:
+    """For each side: the ankle, its pace backwards under the pelvis, and each stretch in which it sweeps back."""
     poses = smoothed(motion.joints[frames], round(_SMOOTHING_S * motion.fps))
     forward, least_mm = body_axes(poses, up, steady=True)[..., 0], _LEAST_SWEEP_LEGS * leg_length(bone_lengths(poses))
-    ankles = poses[:, JOINTS.index(f"{side}_ankle")]
-    pace = -np.gradient(np.vecdot(ankles - poses[:, PELVIS], forward))
-    sweeps = stretches(pace > 0, bridging=round(0.05 * motion.fps))
-    return ankles, pace, [sweep for sweep in sweeps if sweep.start and pace[sweep].sum() > least_mm]
+    for side in SIDES:
+        ankles = poses[:, JOINTS.index(f"{side}_ankle")]
+        pace = -np.gradient(np.vecdot(ankles - poses[:, PELVIS], forward))
+        sweeps = stretches(pace > 0, bridging=round(0.05 * motion.fps))
+        yield ankles, pace, [sweep for sweep in sweeps if sweep.start and pace[sweep].sum() > least_mm]
 
 
 def _crossings(pace: Array, sweep: slice, level: float) -> tuple[float, float]:
@@ -195,8 +197,8 @@ def gait_notices(result: Track) -> list[Notice]:
             (following.start - sweep.start) / motion.fps
             for frames in stretches((names == action) & ~unseen)
             if frames.stop - frames.start >= longest_s * motion.fps
-            for side in SIDES
-            for sweep, following in pairwise(_sweeps(motion, frames, floor_of(result).up, side)[2])
+            for _, _, sweeps in _sweeps(motion, frames, floor_of(result).up)
+            for sweep, following in pairwise(sweeps)
         ]
         if seconds and (usual_s := np.median(seconds)) > longest_s:
             text = (
