@@ -87,7 +87,8 @@ def follow_body(
     result.record["seconds"] = {"observe": perf_counter() - started - sum(stages.values()), **stages}
     motion = replace(result.motion, first_frame=frames.start).timed(sequence.times[frames][: len(result.actions)])
     cameras = sequence.cameras + sequence.unused_cameras
-    result = _with_verdict(with_floor_and_actions(replace(result, motion=motion), method, actions, cameras))
+    result = replace(result, motion=motion)
+    result = _with_verdict(with_floor_and_actions(result, method, actions, cameras, one_sided=sequence.is_depth))
     return result, _gives_cause_for_doubt(result, sequence)
 
 

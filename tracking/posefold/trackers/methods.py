@@ -129,8 +129,8 @@ class HmsMa(Hms):
 
     name = "hms-ma"
     uses_actions = "several"
-    thesis_settings = {"likeness_weight": 0, "other_degrees": 25}
-    depth_settings = {"memory": 2, "other_degrees": 35}
+    thesis_settings = {"likeness_weight": 0}
+    depth_settings = {"memory": 2}
 
     cues: Cues = ("silhouette", "colour", "depth")
     memory: int = Field(10, ge=1, le=1000, description="ξ: frames over which each action's score is averaged.")
@@ -203,7 +203,7 @@ class Auto(BodyMethod):
 
     name = "auto"
     uses_actions = "several"
-    depth_settings = {"keypoint_rate": 10, "memory": 6, "other_degrees": 35}
+    depth_settings = {"keypoint_rate": 10, "memory": 6}
 
     cues: Several[Literal["silhouette", "colour", "depth", "keypoints"]] = Field(
         ("silhouette", "colour", "depth", "keypoints"), description="Some of silhouette, colour, depth and keypoints."

@@ -57,10 +57,12 @@ def patched(
         replace(motion, joints=merged(motion.joints, points[:, joints]), landmarks=landmarks),
         [*parent.actions],
     )
+    is_depth = len(rough.scene.cameras) == 1
+    method = Auto().on_depth() if is_depth else Auto()
     up, context = floor_of(parent).up, round(_NAMING_CONTEXT_S * motion.fps)
     for frames in stretches(changed):
         start, stop = max(frames.start - context, 0), frames.stop + context
-        around = naming_of(Motion(motion.joints[start:stop], motion.fps), up, Auto(), actions).names
+        around = naming_of(Motion(motion.joints[start:stop], motion.fps), up, method, actions, one_sided=is_depth).names
         names[frames] = around[frames.start - start : frames.stop - start]
     redone = [[motion.first_frame + each.start, motion.first_frame + each.stop] for each in stretches(changed)]
     record = parent.record | {"retracked_frames": redone}

@@ -67,7 +67,8 @@ def fitted_track(
     if method.manifolds:
         joints = np.ascontiguousarray(points_of(recording.poses, recording.constants.shape)[:, : len(JOINTS)])
         so_far = Motion(joints, sequence.fps)
-        naming = naming_of(so_far, floor_under(so_far, method, sequence.cameras).up, method, actions)
+        up = floor_under(so_far, method, sequence.cameras).up
+        naming = naming_of(so_far, up, method, actions, one_sided=sequence.is_depth)
         limbs = expected_limbs(so_far, naming, actions)
         recording = replace(recording, expected_limbs=limbs)
     poses, errors_mm = fit_recording_poses(recording, settings, check)
