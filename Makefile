@@ -1,6 +1,6 @@
 PYTHON ?= python$(shell cat .python-version)
-# OpenSim has builds for Python 3.11 to 3.13 only, so its reader gets an environment of its own.
-OPENSIM_PYTHON ?= python3.13
+# OpenSim and bvhio's PyGLM have builds only up to Python 3.13, so these readers get an environment of their own.
+READERS_PYTHON ?= python3.13
 BIN := .venv/bin
 INSTALLED := .venv/installed
 FRESH_CACHE := .venv/fresh-cache
@@ -9,7 +9,7 @@ KERNELS := $(shell grep -rlE --include='*.py' '@(inner_)?kernel' tracking) $(add
 BUNDLE := platform/posefold_web/static/posefold/review.js
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup run opensim test lint
+.PHONY: setup run readers test lint
 
 setup: $(BUNDLE) $(FRESH_CACHE)
 	$(BIN)/python -m compileall -q tracking platform
@@ -31,9 +31,9 @@ $(FRESH_CACHE): $(KERNELS) | $(INSTALLED)
 run: setup
 	exec $(BIN)/posefold serve --demo $(ARGS)
 
-opensim: $(INSTALLED)
-	$(OPENSIM_PYTHON) -m venv .venv/opensim
-	.venv/opensim/bin/pip install --quiet 'opensim>=4.6'
+readers: $(INSTALLED)
+	$(READERS_PYTHON) -m venv .venv/readers
+	.venv/readers/bin/pip install --quiet 'bvhio>=1.5.4' 'opensim>=4.6; platform_machine != "aarch64"'
 
 test: setup
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -36,21 +36,32 @@ def with_gap(result):
     return replace(result, motion=replace(result.motion, joints=joints, landmarks=landmarks))
 
 
-OPENSIM = Path(__file__).parents[2] / ".venv/opensim/bin/python"
+READERS = Path(__file__).parents[2] / ".venv/readers/bin/python"
 READ_TRC = """
-import json, opensim, pathlib, sys
-table = opensim.TimeSeriesTableVec3(sys.argv[1])
+import opensim
+table = opensim.TimeSeriesTableVec3(path)
 flat = table.flatten()  # its matrix does not keep it alive
-read = table.getTableMetaDataAsString("Units"), opensim.MarkerData(sys.argv[1]).getDataRate(), table.getColumnLabels()
-pathlib.Path("read.json").write_text(json.dumps([*read, flat.getMatrix().to_numpy().tolist()]))
+read = [table.getTableMetaDataAsString("Units"), opensim.MarkerData(path).getDataRate(), table.getColumnLabels()]
+read.append(flat.getMatrix().to_numpy().tolist())
+"""
+READ_BVH = """
+import bvhio
+root = bvhio.readAsHierarchy(path)
+read = [{each.Name: list(each.PositionWorld) for each, _, _ in root.loadPose(n).layout()} for n in range(72)]
 """
 
 
+def read_by(script, path):
+    """What a script leaves in `read`, when the readers' own Python runs it on a `path`."""
+    if not READERS.exists():
+        pytest.skip("needs the readers that `make readers` installs")
+    whole = f"import json, pathlib\npath = {str(path)!r}{script}pathlib.Path('read.json').write_text(json.dumps(read))"
+    subprocess.run([READERS, "-c", whole], cwd=path.parent, check=True)
+    return json.loads((path.parent / "read.json").read_text())
+
+
 def read_by_opensim(path):
-    if not OPENSIM.exists():
-        pytest.skip("needs OpenSim, which `make opensim` installs")
-    subprocess.run([OPENSIM, "-c", READ_TRC, path], cwd=path.parent, check=True)
-    units, rate, labels, rows = json.loads((path.parent / "read.json").read_text())
+    units, rate, labels, rows = read_by(READ_TRC, path)
     assert (units, rate, labels[:15]) == ("mm", 60, list(JOINTS))
     return np.reshape(rows, (len(rows), -1, 3))[:, :15]
 
@@ -83,12 +94,8 @@ def test_ezc3d_finds_the_axes_and_the_gaps(with_gap, tmp_path):
 
 
 def test_bvh_agrees_with_opensim(result, tmp_path):
-    import bvhio
-
     api.export(result, "bvh", tmp_path / "a.bvh")
-    root = bvhio.readAsHierarchy(str(tmp_path / "a.bvh"))
-    for frame in (0, 35, 71):
-        places = {joint.Name: list(joint.PositionWorld) for joint, _, _ in root.loadPose(frame).layout()}
+    for frame, places in enumerate(read_by(READ_BVH, tmp_path / "a.bvh")):
         assert np.allclose([places[name] for name in BVH_NAMES], result.motion.joints[frame] @ Y_UP.T / 10, atol=0.05)
     assert np.allclose(read_motion(tmp_path / "a.bvh").joints[:, 3:], result.motion.joints[:, 3:], atol=0.5)
 
