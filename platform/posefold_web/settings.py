@@ -136,7 +136,7 @@ JOB_HANDLERS = {
     "train": ("posefold_web.actions.work.train_action", "Training"),
     "hull": ("posefold_web.runs.work.build_hulls", "Building the hull"),
     "track": ("posefold_web.runs.work.track_run", "Tracking"),
-    "retrack": ("posefold_web.runs.work.retrack_run", "Re-tracking"),
+    "retrack": ("posefold_web.runs.retracking.retrack_run", "Re-tracking"),
     "score": ("posefold_web.runs.publishing.score_again", "Scoring"),
     "layers": ("posefold_web.datasets.layers.make_layers", "Building the hull"),
     "rig": ("posefold_web.runs.rig.examine_rig", "Finding the person in each camera"),

@@ -133,7 +133,7 @@ def test_the_new_poses_can_be_fetched_before_the_run_is_done(tracked, retrack, s
         previews.append(json.loads(api("GET", f"runs/{run.pk}/files/preview.json/").getvalue()))
         return publishing(claim, run, result)
 
-    monkeypatch.setattr("posefold_web.runs.work.publishing", fetching_first)
+    monkeypatch.setattr("posefold_web.runs.retracking.publishing", fetching_first)
     wanted = points(parent)["left_wrist"][40] + (0, 0, 80)
     child = retrack(parent, *pins(open_sequence(walk).cameras[:2], 40, "left_wrist", wanted))
     assert np.allclose(

@@ -3,14 +3,12 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 from django.conf import settings
 
 from posefold import __version__
 from posefold.body.person import Person
-from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.data.notices import Notice, NoticeCode
 from posefold.data.record import (
     RunRecord,
@@ -20,18 +18,15 @@ from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import OTHER_ACTION
 from posefold.formats.motion.files import read_motion
-from posefold.formats.run_folder import JOINTS_FILE
-from posefold.manifolds.action import built_in_actions, load_action
+from posefold.manifolds.action import load_action
 from posefold.perception.hull.store import HullStore
 from posefold.trackers.method import DEFAULT_METHOD, make_method
-from posefold.trackers.retrack import retrack
 from posefold.trackers.run import track
 from posefold_web.datasets.hashes import hash_of, sequence_hashes
 from posefold_web.datasets.models import Subject
 from posefold_web.jobs.claim import Claim
 from posefold_web.runs.models import Run, StartSource
-from posefold_web.runs.publishing import action_files, actions_of, publishing
-from posefold_web.runs.review_files import write_preview
+from posefold_web.runs.publishing import action_files, publishing
 from posefold_web.runs.rig import is_known_sound, keep_verdict
 
 _HULLS_IN_USE_S = 24 * 3600
@@ -91,46 +86,6 @@ def track_run(claim: Claim) -> None:
             keep_verdict(sequence, result.record["rig"])
         if subject and _has_a_trusted_body(run, result):
             Subject.objects.filter(pk=subject.pk, binned=None, body__isnull=True).update(body=result.record["body"])
-
-
-def retrack_run(claim: Claim) -> None:
-    run = Run.objects.get(pk=claim.job.subject)
-    parent = run.source
-    if parent is None:
-        raise InputError("The run that this was to correct has been removed.")
-    if parent.is_on_an_earlier_clock:
-        raise InputError("The cameras' offsets have changed since this run. Repeat it, and correct the new one.")
-    earlier = Track.load(parent.result_folder)
-    opened = run.sequence.open(earlier.record.get("cameras", run.cameras))
-    result = retrack(
-        opened,
-        earlier,
-        [_correction(each) for each in run.corrections or []],
-        honoured=[_correction(each) for each in parent.corrections or []],
-        actions=actions_of(run) or [load_action(name) for name in built_in_actions()],
-        progress=claim.report,
-    )
-    write_preview(claim.scratch / "preview", result)
-    (claim.scratch / "preview").replace(run.preview_file)
-    inputs = sequence_hashes(run.sequence, lambda: claim.report(1, 1)) | {
-        "parent": hash_of(parent.result_folder / JOINTS_FILE)
-    }
-    result.record.pop("format_version")
-    result.record.update({"inputs": result.record.get("inputs", {}) | inputs, "corrections": run.corrections})
-    with publishing(claim, run, result):
-        run.preview_file.unlink(missing_ok=True)
-
-
-def _correction(given: dict[str, Any]) -> Correction:
-    points = tuple((x, y) for x, y in given.get("points", []))
-    match given["kind"]:
-        case "pin":
-            return Pin(given["frame"], given["camera"], given["joint"], points[0])
-        case "person":
-            return Pointer(given["frame"], given["camera"], points[0])
-        case "ignore":
-            return BlindSpot(given["first"], given["last"], given["camera"], points)
-    return Swap(given["first"], given["last"], given["limbs"])
 
 
 def _has_a_trusted_body(run: Run, result: Track) -> bool:
