@@ -5,9 +5,10 @@ import os
 import sys
 import tempfile
 import time
-from base64 import b64encode
+from itertools import batched
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import httpx
 
@@ -22,6 +23,7 @@ _LARGEST_CHUNK, _SMALLEST_CHUNK = 8 * 2**20, 64 * 2**10
 # A server that has answered once is given this long to come back, as from a restart.
 _PATIENCE_S = 120
 _POLL_S = 0.2
+_FILES_AT_ONCE = 1000
 _DOWNLOAD_CHUNK = 2**24
 _TUS = {"Tus-Resumable": "1.0.0"}
 
@@ -37,6 +39,7 @@ class Client:
     def call(self, method: str, path: str, *, allowed: tuple[int, ...] = (), **options: Any) -> httpx.Response:
         """Statuses other than success and the `allowed` ones raise."""
         deadline = time.monotonic() + self._patience_s
+        options.setdefault("headers", {"Idempotency-Key": uuid4().hex})  # it may arrive, and yet be sent again
         while True:
             try:
                 response = self._http.request(method, path, **options)
@@ -49,8 +52,6 @@ class Client:
                     raise InputError(
                         f"{self.address}: its certificate is not trusted. Set SSL_CERT_FILE to it."
                     ) from error
-                if (method, path) == ("POST", "runs/") and not isinstance(error, httpx.ConnectError):
-                    deadline = 0  # it may have arrived, and must not start twice
             if time.monotonic() >= deadline:
                 raise InputError(f"{self.address}: cannot be reached ({problem}). Run this again to go on.")
             time.sleep(1)
@@ -80,10 +81,12 @@ class Client:
         if sequence["saved"]:
             return sequence
         own = f"sequences/{sequence['id']}/"
+        for batch in batched(stats.items(), _FILES_AT_ONCE, strict=False):
+            self.call("POST", f"{own}uploads/", json={"files": [{"path": r, "length": s.st_size} for r, s in batch]})
         begun = {upload["path"]: upload for upload in self.call("GET", f"{own}uploads/").json()}
         sent, total = 0, sum(stat.st_size for stat in stats.values())
         for relative, file in files.items():
-            upload = begun.get(relative) or self._begin(sequence["id"], relative, stats[relative].st_size)
+            upload = begun[relative.replace("\\", "/")]
             offset = upload["offset"]
             while offset < upload["length"]:
                 offset = self._send_chunk(upload["id"], file, offset)
@@ -127,13 +130,6 @@ class Client:
                 file.write(response.content)
                 if not is_part or file.tell() >= int(response.headers["Content-Range"].rpartition("/")[2]):
                     return
-
-    def _begin(self, sequence: str, path: str, length: int) -> dict[str, Any]:
-        metadata = f"sequence {b64encode(sequence.encode()).decode()},path {b64encode(os.fsencode(path)).decode()}"
-        response = self.call(
-            "POST", "uploads/", headers=_TUS | {"Upload-Length": str(length), "Upload-Metadata": metadata}
-        )
-        return {"id": response.headers["Location"].split("/")[-2], "offset": 0, "length": length}
 
     def _send_chunk(self, upload: str, file: Path, offset: int) -> int:
         """Returns the offset to go on from."""

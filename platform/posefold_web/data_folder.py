@@ -10,7 +10,7 @@ from pathlib import Path
 
 # Uploads and jobs stop short of this, so that the database can still be written, and the bin emptied.
 _RESERVE_BYTES = 200 * 2**20
-_BALLAST_BYTES = 16 * 2**20
+_BALLAST_BYTES, _SHED_BYTES = 32 * 2**20, 2**20
 
 
 def data_folder() -> Path:
@@ -32,9 +32,18 @@ def secret_key() -> str:
 def keep_ballast() -> None:
     """A file to give up when something else has filled the disk, since emptying the bin must write to the database."""
     with suppress(OSError):
-        if not (data_folder() / "ballast").exists():
+        ballast = data_folder() / "ballast"
+        if not ballast.exists() or ballast.stat().st_size < _BALLAST_BYTES:
             check_space(_BALLAST_BYTES)
-            (data_folder() / "ballast").write_bytes(os.urandom(_BALLAST_BYTES))
+            ballast.write_bytes(os.urandom(_BALLAST_BYTES))
+
+
+def shed_ballast() -> None:
+    """If the disk is full; and only a little, since whatever filled it may take that too."""
+    ballast = data_folder() / "ballast"
+    with suppress(OSError):
+        if shutil.disk_usage(data_folder()).free < _SHED_BYTES:
+            os.truncate(ballast, max(ballast.stat().st_size - _SHED_BYTES, 0))
 
 
 @contextmanager

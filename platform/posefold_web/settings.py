@@ -40,11 +40,13 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "posefold_web.middleware.content_security_policy",
     "posefold_web.datasets.tus.TusMiddleware",
+    "posefold_web.bin.middleware.room_to_delete",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "posefold_web.teams.access.AccessMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "posefold_web.teams.repeats.RepeatMiddleware",
     "posefold_web.errors.ExplainMiddleware",
 ]
 TEMPLATES = [

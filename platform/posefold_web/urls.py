@@ -67,6 +67,7 @@ urlpatterns = [
     path("upload/", datasets.upload, name="upload"),
     path("sequences/<uuid:pk>/", runs.sequence_runs, name="sequence"),
     path("sequences/<uuid:pk>/upload/", datasets.draft, name="draft"),
+    path("sequences/<uuid:pk>/inputs/", datasets.inputs, name="inputs"),
     path("sequences/<uuid:pk>/cameras/", rig_page.rig_page, name="rig"),
     path("sequences/<uuid:pk>/thumbnail.jpg", datasets.thumbnail, name="thumbnail"),
     path("sequences/<uuid:pk>/proxies/<int:camera>.mp4", datasets.proxy, name="proxy"),
@@ -85,6 +86,7 @@ urlpatterns = [
     path("api/v1/sample/", runs_api.SampleView.as_view(), name="api-sample"),
     path("api/v1/bin/", bin_views.BinView.as_view(), name="api-bin"),
     path("api/v1/bin/<str:kind>/<str:pk>/restore/", bin_views.RestoreView.as_view(), name="api-bin-restore"),
+    path("api/v1/sequences/<uuid:pk>/reference/", runs_api.ReferenceView.as_view(), name="api-reference"),
     path("api/v1/sequences/<uuid:pk>/annotations/", annotations.AnnotationsView.as_view(), name="api-annotations"),
     path("api/v1/sequences/<uuid:pk>/annotations/history/", annotations.HistoryView.as_view(), name="api-history"),
     path("api/v1/sequences/<uuid:pk>/annotations/file/", annotations.FileView.as_view(), name="api-annotations-file"),
@@ -93,3 +95,4 @@ urlpatterns = [
     path("api/v1/runs/<uuid:pk>/train/", annotations.TrainView.as_view(), name="api-run-train"),
     path("api/v1/", include(api.urls)),
 ]
+handler404 = "posefold_web.not_found.not_found"

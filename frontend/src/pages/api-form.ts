@@ -1,35 +1,83 @@
-import { call } from "../api";
+import { call, newKey, Refusal } from "../api";
 import { make, tell } from "../dom";
+import { controlsOf, firstValue, parsed, setFirstValue, type Values, valuesOf, withFiles } from "./form-values";
 import { refresh } from "./live";
 
-type Values = Record<string, unknown>;
+/** Of the forms that have been sent, and have had no answer. */
+const keys = new WeakMap<HTMLFormElement, string>();
+const sentAgain = new WeakSet<HTMLFormElement>();
 
 /**
  * Send a form to the API, by the method in its data-api. Afterwards the page reloads, unless the form has:
  * data-then, an address or "page" for the answer's own; data-done, a message; or data-show, a secret in the answer.
+ * In its data-confirm, a field's name in braces stands for its value.
  */
-export async function sendToApi(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
+export async function sendToApi(form: HTMLFormElement): Promise<void> {
   // Not form.dataset, which a field named dataset would hide.
   const options = ["api", "confirm", "then", "done", "show", "refresh"].map((name) =>
     form.getAttribute(`data-${name}`),
   );
   const [api, question, then, done, show, region] = options;
-  if (question && !confirm(question)) return;
-  button?.toggleAttribute("disabled", true);
+  if (form.ariaBusy) {
+    if (form.hasAttribute("data-on-change")) sentAgain.add(form);
+    return;
+  }
+  const values = valuesOf(form);
+  const isEdit = api === "PATCH" && !("version" in values);
+  const body = isEdit ? changesIn(form) : form.querySelector("[type=file]") ? withFiles(form) : values;
+  if (!body) return done ? tell(form, "good", done) : tell(form, "error", "Nothing has been changed.");
+  if (question && !confirm(question.replace(/{(\w+)}/g, (all, name) => String(values[name] ?? all)))) return;
+  form.ariaBusy = "true";
   tell(form);
+  const key = keys.get(form) ?? newKey();
+  keys.set(form, key);
   try {
-    const body = form.querySelector("[type=file]") ? withFiles(form) : valuesOf(form);
-    const answer = await call<Record<string, string>>(String(api), form.action, api === "DELETE" ? undefined : body);
-    if (show) tell(form, "good", "Copy this now. It is not shown again.", secret(answer[show]));
+    const answer = await call<Values>(String(api), form.action, api === "DELETE" ? undefined : body, key);
+    keys.delete(form);
+    if (isEdit) takeAnswer(form, values, answer);
+    if (show) tell(form, "good", "Copy this now. It is not shown again.", secret(String(answer[show])));
     else if (done) tell(form, "good", done);
-    else if (then) location.assign(then === "page" ? answer.page : then);
-    else location.reload();
+    // The form stays busy until the next page has come.
+    else return then ? location.assign(then === "page" ? String(answer.page) : then) : location.reload();
     if (region) await refresh(document.getElementById(region) as HTMLElement);
   } catch (error) {
-    tell(form, "error", (error as Error).message);
-  } finally {
-    button?.toggleAttribute("disabled", false);
+    if (error instanceof Refusal && error.status < 500) keys.delete(form);
+    const theirs = error instanceof Refusal && (error.answer as { current?: Values } | null)?.current;
+    tell(form, "error", (error as Error).message, ...(theirs ? choiceBetween(form, theirs) : []));
+    sentAgain.delete(form);
   }
+  form.ariaBusy = null;
+  if (sentAgain.delete(form)) await sendToApi(form);
+}
+
+/** Only the fields that were changed, with what they were as `base`. */
+function changesIn(form: HTMLFormElement): Values | null {
+  const changed = controlsOf(form).filter((control) => control.value !== firstValue(control));
+  const by = (text: typeof firstValue) => Object.fromEntries(changed.map((c) => [c.name, parsed(c, text(c))]));
+  return changed.length ? { ...by((control) => control.value), base: by(firstValue) } : null;
+}
+
+/** Show what is stored now, except where more has been typed meanwhile. Those fields keep their base. */
+function takeAnswer(form: HTMLFormElement, sent: Values, stored: Values): void {
+  for (const control of controlsOf(form)) {
+    const isAsSent = String(parsed(control, control.value)) === String(sent[control.name]);
+    setFirstValue(control, isAsSent ? stored[control.name] : sent[control.name]);
+    if (isAsSent) control.value = firstValue(control);
+  }
+}
+
+function choiceBetween(form: HTMLFormElement, theirs: Values): HTMLElement[] {
+  function choose(keepsMine: boolean): void {
+    for (const control of controlsOf(form).filter(({ name }) => name in theirs)) {
+      setFirstValue(control, theirs[control.name]);
+      if (!keepsMine) control.value = firstValue(control);
+    }
+    if (changesIn(form)) void sendToApi(form);
+    else tell(form);
+  }
+  const button = (text: string, keepsMine: boolean) =>
+    make("button", { className: "plain", type: "button", onclick: () => choose(keepsMine) }, text);
+  return [make("span", { className: "row" }, button("Keep mine", true), button("Keep theirs", false))];
 }
 
 function secret(value: string): HTMLElement {
@@ -39,38 +87,4 @@ function secret(value: string): HTMLElement {
     ariaLabel: "To copy",
     onfocus: (event) => (event.target as HTMLInputElement).select(),
   });
-}
-
-function withFiles(form: HTMLFormElement): FormData {
-  const body = new FormData(form);
-  for (const [name, value] of [...body]) if (value instanceof File && !value.name) body.delete(name);
-  return body;
-}
-
-/** Ticked boxes make a list, and a name like files.0.path a list of objects. */
-function valuesOf(form: HTMLFormElement): Values {
-  const values: Values = {};
-  for (const control of form.querySelectorAll<HTMLInputElement>("[name]")) {
-    const [name, index, key] = control.name.split(".");
-    if (control.type === "checkbox") {
-      values[name] = [...((values[name] as string[]) ?? []), ...(control.checked ? [control.value] : [])];
-    } else if (key) {
-      values[name] ??= [];
-      const rows = values[name] as Values[];
-      rows[Number(index)] = { ...rows[Number(index)], [key]: control.value };
-    } else values[name] = parsed(control);
-  }
-  return values;
-}
-
-function parsed({ type, value, dataset }: HTMLInputElement): unknown {
-  const pieces = (text: string, separator: RegExp) =>
-    text
-      .split(separator)
-      .map((piece) => piece.trim())
-      .filter(Boolean);
-  if (dataset.as === "list") return pieces(value, /,/);
-  if (dataset.as !== "table") return type === "number" && !value ? null : value;
-  const lines = pieces(value, /\n/).map((line) => pieces(line, /[=:;|]|,?\s/));
-  return Object.fromEntries(lines.map(([name, ...values]) => [name, values]));
 }

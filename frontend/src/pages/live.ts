@@ -22,8 +22,5 @@ export async function refresh(region: HTMLElement): Promise<void> {
   if (!fresh || fresh.hasAttribute("data-reload") !== region.hasAttribute("data-reload")) return location.reload();
   // Replacing a control in the middle of a click would swallow the click.
   if (region.matches(":active") || region.innerHTML === fresh.innerHTML) return;
-  const boxes = () => [...region.querySelectorAll<HTMLInputElement>("[type=checkbox]")];
-  const ticked = boxes().flatMap((box) => (box.checked ? [box.value] : []));
   region.replaceChildren(...fresh.childNodes);
-  for (const box of boxes()) box.checked = ticked.includes(box.value);
 }

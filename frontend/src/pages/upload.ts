@@ -3,7 +3,8 @@ import { API, call, HEADERS, Refusal } from "../api";
 import { find, tell } from "../dom";
 import { bytesOf, type Chosen, onFilesChosen, sizeText } from "./chosen-files";
 
-const FILES_AT_ONCE = 3;
+const [FILES_AT_ONCE, ANNOUNCED_AT_ONCE] = [3, 1000];
+const NAMES = ["name", "dataset", "subject"] as const;
 const [LARGEST_CHUNK, SMALLEST_CHUNK] = [8 * 2 ** 20, 64 * 2 ** 10];
 // Long enough for a server to restart.
 const RETRY_AFTER_MS = [0, 1000, 2000, 3000, ...Array(24).fill(5000)];
@@ -13,6 +14,9 @@ interface Draft {
   id: string;
   page: string;
   saved: boolean;
+  name: string;
+  dataset: string;
+  subject: string | null;
 }
 
 interface Begun {
@@ -22,26 +26,51 @@ interface Begun {
   offset: number;
 }
 
-/** For a new sequence, or to add files to the unsaved one in the form's data-sequence. */
+/** For a new sequence, or to add files to the one in the form's data-sequence. */
 export function uploadOnSubmit(form: HTMLFormElement): void {
   const [bar, counter] = [find<HTMLProgressElement>("progress", form), find("output", form)];
   const addingTo = form.getAttribute("data-sequence");
   let files: Chosen = new Map();
+  let resumed: Promise<Draft | undefined> = Promise.resolve(undefined);
+  const typed = new Set<string>();
+  form.addEventListener("input", ({ target }) => typed.add((target as HTMLInputElement).name));
   onFilesChosen(find(".drop", form), (chosen) => {
     files = chosen;
-    const name = form.querySelector<HTMLInputElement>("#name");
-    const [first = ""] = chosen.keys();
-    if (name) name.value ||= first.replace(/\/.*|\.[^./]*$/, "").slice(0, name.maxLength);
+    if (addingTo) return;
+    const [name, [first = ""]] = [find<HTMLInputElement>("#name", form), chosen.keys()];
+    if (!typed.has("name")) name.value = first.replace(/\/.*|\.[^./]*$/, "").slice(0, name.maxLength);
+    resumed = unfinishedWith(chosen).then(showDraft, () => undefined);
   });
+
+  /** The same files go on with their unfinished upload, which keeps its names unless others are typed. */
+  function showDraft(draft: Draft | undefined): Draft | undefined {
+    for (const name of NAMES)
+      if (draft && !typed.has(name)) find<HTMLInputElement>(`#${name}`, form).value = draft[name] ?? "";
+    if (draft) tell(form, "good", `These files go on with the unfinished upload ${draft.name}.`);
+    return draft;
+  }
+
+  async function draftId(): Promise<string> {
+    await resumed;
+    const draft = showDraft(await unfinishedWith(files));
+    const names = Object.fromEntries(new FormData(form));
+    if (!draft) return (await call<Draft>("POST", `${API}sequences/`, { ...names, upload_key: keyOf(files) })).id;
+    await call("PATCH", `${API}sequences/${draft.id}/`, names);
+    return draft.id;
+  }
 
   async function upload(): Promise<string> {
     if (!files.size) throw new Error("Choose a folder, a zip or some files.");
-    const id = addingTo ?? (await draftFor(files, Object.fromEntries(new FormData(form)))).id;
+    const id = addingTo ?? (await draftId());
+    const announced = [...files].map(([path, file]) => ({ path, length: file.size }));
+    for (let first = 0; first < announced.length; first += ANNOUNCED_AT_ONCE)
+      await call("POST", `${API}sequences/${id}/uploads/`, {
+        files: announced.slice(first, first + ANNOUNCED_AT_ONCE),
+      });
     const listed = await call<Begun[]>("GET", `${API}sequences/${id}/uploads/`);
     // A whole file that is added again is meant to replace the first.
-    const begun = new Map(
-      listed.filter((each) => !addingTo || each.offset < each.length).map((each) => [each.path, each]),
-    );
+    const goesOn = (each: Begun) => (each.offset < each.length ? each.offset > 0 : !addingTo);
+    const begun = new Map(listed.filter(goesOn).map((each) => [each.path, each]));
     const [waiting, failures]: [[string, File][], string[]] = [[...files], []];
     bar.max = bytesOf(files) || 1;
     bar.value = 0;
@@ -77,22 +106,24 @@ export function uploadOnSubmit(form: HTMLFormElement): void {
     setBusy(true);
     const page = await upload().catch((error) => tell(form, "error", error.message));
     setBusy(false);
-    if (page) location.assign(page);
+    if (page && addingTo) location.reload();
+    else if (page) location.assign(page);
   });
 }
 
-/** The same files find their unfinished upload again, from any browser. */
-async function draftFor(files: Chosen, names: object): Promise<Draft> {
+/** By this the same files find their unfinished upload again, from any browser. */
+function keyOf(files: Chosen): string {
   const listing = [...files].map(([path, file]) => `${path} ${file.size} ${file.lastModified}`).join();
   // FNV-1a, since crypto.subtle is missing on plain HTTP.
   let hash = 0xcbf29ce484222325n;
   for (const byte of new TextEncoder().encode(listing))
     hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  const key = hash.toString(16);
-  const { results } = await call<{ results: Draft[] }>("GET", `${API}sequences/?upload_key=${key}`);
-  const unfinished = results.find((sequence) => !sequence.saved);
-  if (unfinished) return call("PATCH", `${API}sequences/${unfinished.id}/`, names);
-  return call("POST", `${API}sequences/`, { ...names, upload_key: key });
+  return hash.toString(16);
+}
+
+async function unfinishedWith(files: Chosen): Promise<Draft | undefined> {
+  const { results } = await call<{ results: Draft[] }>("GET", `${API}sequences/?upload_key=${keyOf(files)}`);
+  return results.find((sequence) => !sequence.saved);
 }
 
 async function send(

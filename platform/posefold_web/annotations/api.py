@@ -16,7 +16,9 @@ from posefold.formats.run_folder import JOINTS_FILE
 from posefold_web.actions.api import ActionSerializer
 from posefold_web.annotations import editing, kinds
 from posefold_web.annotations.models import Revision
+from posefold_web.annotations.retiming import as_in
 from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.versions import asked_for
 from posefold_web.runs.api import RunDetailSerializer
 from posefold_web.runs.models import Run
 from posefold_web.runs.starting import start_retrack
@@ -34,14 +36,19 @@ class RevisionSerializer(serializers.ModelSerializer):
 
     def to_representation(self, revision: Revision) -> dict[str, Any]:
         shown: dict[str, Any] = super().to_representation(revision)
+        inputs = self.context["inputs"]
+        shown["data"] = as_in(inputs, revision.sequence, revision.kind, revision.data)
         if self.context["pixels"] == "proxy":
-            shown["data"] = kinds.moved(revision.sequence, revision.data, to_proxy=True)
+            shown["data"] = kinds.moved(inputs, shown["data"], to_proxy=True)
         return shown
 
 
 class _Query(serializers.Serializer):
     pixels = serializers.ChoiceField(
         ["footage", "proxy"], default="footage", help_text="Points are in the footage's own pixels, or in its proxy's."
+    )
+    version = serializers.IntegerField(
+        required=False, help_text="Frames and points are those of this `rig_version`, and not of the present one."
     )
 
 
@@ -72,11 +79,16 @@ def _sequence(request: Request, pk: str) -> Sequence:
     return sequence
 
 
+def _asked(request: Request, pk: str, query: type[_Query]) -> tuple[Sequence, dict[str, Any]]:
+    sequence = _sequence(request, pk)
+    return sequence, validated(query, request.query_params.dict()) | {"inputs": asked_for(sequence, request)}
+
+
 class AnnotationsView(views.APIView):
     @extend_schema(parameters=[_Since], responses=RevisionSerializer(many=True))
     def get(self, request: Request, pk: str) -> Response:
         """Each annotation's latest revision."""
-        sequence, query = _sequence(request, pk), validated(_Since, request.query_params.dict())
+        sequence, query = _asked(request, pk, _Since)
         latest = sequence.revisions.filter(is_latest=True, pk__gt=query["since"]).select_related("author")
         return Response(RevisionSerializer(latest, many=True, context=query).data)
 
@@ -85,11 +97,13 @@ class AnnotationsView(views.APIView):
     )
     def post(self, request: Request, pk: str) -> Response:
         """Add, change or remove one. If it has changed since your `base`, 409 gives the revision that you missed."""
-        sequence, query = _sequence(request, pk), validated(_Query, request.query_params.dict())
+        sequence, query = _asked(request, pk, _Query)
         edit = validated(EditSerializer, request.data)
+        if not query["inputs"].has_the_frames_of(sequence):
+            raise InputError("The sequence's videos, offsets or rate have changed. Mark this on a run of the new ones.")
         if edit["data"] is not None:
             data = kinds.checked(sequence, edit["key"], edit["kind"], edit["data"])
-            edit["data"] = kinds.moved(sequence, data, to_proxy=False) if query["pixels"] == "proxy" else data
+            edit["data"] = kinds.moved(query["inputs"], data, to_proxy=False) if query["pixels"] == "proxy" else data
         try:
             return Response(RevisionSerializer(editing.edit(sequence, request.user, **edit), context=query).data)
         except editing.Conflict as conflict:
@@ -100,7 +114,7 @@ class HistoryView(views.APIView):
     @extend_schema(parameters=[_Before], responses=RevisionSerializer(many=True))
     def get(self, request: Request, pk: str) -> Response:
         """The last hundred edits, latest first."""
-        sequence, query = _sequence(request, pk), validated(_Before, request.query_params.dict())
+        sequence, query = _asked(request, pk, _Before)
         earlier = sequence.revisions.filter(pk__lt=query["before"]).select_related("author").order_by("-pk")
         return Response(RevisionSerializer(earlier[:_HISTORY_PAGE], many=True, context=query).data)
 
@@ -135,9 +149,9 @@ class RetrackView(views.APIView):
         """Start a child run that honours the sequence's pins, marks and ignored regions, and this run's swaps."""
         parent = get_object_or_404(Run.of(request.team), pk=pk)
         corrections = [
-            {"kind": each.kind, **each.data}
-            for each in Revision.current(parent.sequence).filter(kind__in=["pin", "person", "ignore", "swap"])
-            if each.data and each.data.get("run", str(parent.pk)) == str(parent.pk)
+            {"kind": kind, **data}
+            for kind, data in _marks_on(parent, "pin", "person", "ignore", "swap")
+            if data.get("run", str(parent.pk)) == str(parent.pk)
         ]
         child = start_retrack(parent, request.user, corrections)
         return Response(RunDetailSerializer(child, context={"request": request}).data, status=201)
@@ -176,6 +190,12 @@ class TrainView(views.APIView):
 def _ranges(run: Run, label: str) -> list[tuple[int, int]]:
     """First and last frames, within the run's."""
     last_frame = run.first_frame + run.frame_count - 1
-    labels = [each.data for each in Revision.current(run.sequence).filter(kind="label") if each.data]
+    labels = [data for _, data in _marks_on(run, "label")]
     ranges = [(max(d["first"], run.first_frame), min(d["last"], last_frame)) for d in labels if d["action"] == label]
     return [(first, last) for first, last in ranges if first < last]
+
+
+def _marks_on(run: Run, *wanted: str) -> list[tuple[str, dict[str, Any]]]:
+    """The kind and the data of each, on the run's own frames."""
+    current = Revision.current(run.sequence).filter(kind__in=wanted).values_list("kind", "data")
+    return [(kind, own) for kind, data in current if (own := as_in(run.inputs, run.sequence, kind, data))]

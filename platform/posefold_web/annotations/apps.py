@@ -6,6 +6,6 @@ class AnnotationsConfig(AppConfig):
 
     def ready(self) -> None:
         from posefold_web.annotations.retiming import keep_on_their_pictures
-        from posefold_web.runs.rig import retimed
+        from posefold_web.datasets.versions import inputs_changed
 
-        retimed.connect(keep_on_their_pictures)
+        inputs_changed.connect(keep_on_their_pictures)

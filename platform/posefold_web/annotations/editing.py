@@ -24,7 +24,7 @@ class Conflict(Exception):
 @transaction.atomic
 def edit(sequence: Sequence, author: Any, *, key: str, kind: str, data: Any, base: int, mark: str) -> Revision:
     """`base` is the revision of this key that the author last saw, or 0."""
-    _lock(sequence)
+    Sequence.locked(sequence.pk)  # its revisions are then numbered in the order in which readers come to see them
     if mark and (repeated := sequence.revisions.filter(edit=mark, key=key).first()):
         return repeated
     latest = sequence.revisions.filter(key=key, is_latest=True).first()
@@ -47,11 +47,6 @@ def supersede(sequence: Sequence, key: str, **fields: Any) -> Revision:
     return sequence.revisions.create(key=key, **fields)
 
 
-def _lock(sequence: Sequence) -> None:
-    """Its revisions are then numbered in the order in which readers come to see them."""
-    Sequence.objects.select_for_update().only("pk").get(pk=sequence.pk)
-
-
 def exported(sequence: Sequence) -> dict[str, Any]:
     listed = [{"key": each.key, "kind": each.kind, "data": each.data} for each in Revision.current(sequence)]
     return {"format_version": FORMAT_VERSION, "sequence": sequence.name, "annotations": listed}
@@ -61,7 +56,7 @@ def exported(sequence: Sequence) -> dict[str, Any]:
 def import_file(sequence: Sequence, author: Any, file: Any) -> dict[str, int]:
     """All of it or none. Where the sequence has an annotation already, its own is kept."""
     given = {key: (kind, data) for key, kind, data in _read(sequence, file)}
-    _lock(sequence)
+    Sequence.locked(sequence.pk)
     present = dict(Revision.current(sequence).values_list("key", "data"))
     new = {key: rest for key, rest in given.items() if key not in present}
     if len(present) + len(new) > MOST_ANNOTATIONS:

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from posefold.body.skeleton import SHOWN_POINTS
 from posefold.manifolds.action import ACTION_NAME
-from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.models import Inputs, Sequence
 from posefold_web.datasets.proxies import cameras_and_proxies
 
 _FURTHEST_PX = 100_000
@@ -94,11 +94,11 @@ def checked(sequence: Sequence, key: str, kind: str, data: Any) -> dict[str, Any
     return valid
 
 
-def moved(sequence: Sequence, data: Any, *, to_proxy: bool) -> Any:
+def moved(inputs: Inputs, data: Any, *, to_proxy: bool) -> Any:
     """With its points taken from the footage's pixels to the proxy's, or back."""
-    if not (data and "points" in data):
+    if not (data and "points" in data and data["camera"] in inputs.camera_names):
         return data
-    camera, proxy = cameras_and_proxies(sequence)[data["camera"]]
+    camera, proxy = cameras_and_proxies(inputs)[data["camera"]]
     start, end = (camera, proxy) if to_proxy else (proxy, camera)
     points = np.nan_to_num(start.pixels_in(end, np.array(data["points"]))).clip(-_FURTHEST_PX, _FURTHEST_PX)
     return data | {"points": points.round(2).tolist()}

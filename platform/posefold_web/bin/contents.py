@@ -6,7 +6,9 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
+from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 
 from posefold_web.actions.models import TrainedAction
 from posefold_web.data_folder import without_ballast
@@ -25,7 +27,13 @@ KINDS: dict[str, type[Binnable]] = {
     "subject": Subject,
     "calibration": Calibration,
 }
-_MOST_LISTED = 200
+MOST_LISTED = 200
+# What is counted of the things that go with each kind.
+_HELD = {
+    "experiment": {"run": "runs"},
+    "sequence": {"run": "runs"},
+    "dataset": {"sequence": "sequences", "run": "sequences__runs"},
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,8 @@ class Item:
     kind: str
     id: str
     name: str
-    binned: datetime | None
+    binned: datetime
+    holds: str
 
 
 def binned(team: Team, kind: str) -> QuerySet[Any]:
@@ -44,10 +53,17 @@ def contents(team: Team) -> list[Item]:
     """The latest of each kind."""
     items = []
     for kind in KINDS:
-        latest = binned(team, kind).order_by("-binned")
+        counts = {f"{held}_count": Count(path, distinct=True) for held, path in _HELD.get(kind, {}).items()}
+        latest = binned(team, kind).annotate(**counts).order_by("-binned")
         latest = latest.select_related("sequence").defer("record") if kind == "run" else latest
-        items += [Item(kind, str(each.pk), str(each), each.binned) for each in latest[:_MOST_LISTED]]
+        for each in latest[:MOST_LISTED]:
+            holds = counted({held: getattr(each, f"{held}_count") for held in _HELD.get(kind, {})})
+            items.append(Item(kind, str(each.pk), str(each), each.binned, holds))
     return sorted(items, key=attrgetter("binned"), reverse=True)
+
+
+def counted(counts: dict[str, int]) -> str:
+    return get_text_list([f"{count} {kind}{pluralize(count)}" for kind, count in counts.items() if count], "and")
 
 
 @transaction.atomic
@@ -59,12 +75,19 @@ def restore(item: Binnable) -> None:
 
 
 @without_ballast()
-def empty(team: Team) -> None:
+def empty(team: Team, seen: list[dict[str, Any]] | None = None) -> None:
+    """All of it, or only the items that were `seen`, and have not been out of the bin since."""
     with transaction.atomic():
-        for model in KINDS.values():
-            gone = Q(binned__isnull=False)
+        chosen = {kind: binned(team, kind) for kind in KINDS}
+        if seen is not None:
+            wanted = {(each["kind"], each["id"], each["binned"]) for each in seen}
+            for kind, items in chosen.items():
+                stored = items.select_for_update(of=["self"]).values_list("pk", "binned")
+                chosen[kind] = items.filter(pk__in=[pk for pk, since in stored if (kind, str(pk), since) in wanted])
+        for kind, model in KINDS.items():
+            gone = Q(pk__in=chosen[kind].values("pk"))
             for parent in model.parents:
-                gone |= Q(**{f"{parent}__binned__isnull": False})
+                gone |= Q(**{f"{parent}__in": chosen[parent.split("__")[-1]].values("pk")})
             _remove(model, list(model.with_binned(team).filter(gone).values_list("pk", flat=True)))
     Leftover.remove_all()
 

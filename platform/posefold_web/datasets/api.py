@@ -1,6 +1,7 @@
 from typing import Any
 
 import django_filters
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -13,17 +14,18 @@ from rest_framework.response import Response
 from posefold.errors import InputError
 from posefold.formats.layout import KINDS
 from posefold.trackers.method import DEFAULT_METHOD, GROUND, make_method
-from posefold_web.datasets import archives, pairing, receiving, saving
+from posefold_web.datasets import archives, pairing, receiving, saving, versions
 from posefold_web.datasets.models import LAYER_FRAMES, Calibration, Dataset, Named, Sequence, Subject
 from posefold_web.datasets.tus import UploadSerializer
 from posefold_web.jobs.api import JobSerializer
 from posefold_web.jobs.models import UNFINISHED, Job, Priority, Status
 from posefold_web.jobs.queue import enqueue
 from posefold_web.media import serve_file
-from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
+from posefold_web.teams.editing import EditableSerializer
+from posefold_web.teams.rest import TeamField, TeamViewSet
 
 
-class _NamedSerializer(TeamSerializer):
+class _NamedSerializer(EditableSerializer):
     def validate_name(self, name: str) -> str:
         if self.Meta.model.of(self.team).filter(name=name).exclude(pk=self.instance and self.instance.pk).exists():
             raise serializers.ValidationError(f"The name {name} is taken. Choose another.")
@@ -67,10 +69,10 @@ class SubjectViewSet(TeamViewSet, viewsets.ModelViewSet):
         return Response(self.get_serializer(subject).data)
 
 
-class CalibrationSerializer(TeamSerializer):
+class CalibrationSerializer(EditableSerializer):
     class Meta:
         model = Calibration
-        read_only_fields = ["camera_names", "toml"]
+        read_only_fields = ["camera_names", "toml", "found_from", "height_mm"]
         fields = ["id", "name", "up", "floor_mm", *read_only_fields]
 
     up = serializers.ListField(
@@ -106,7 +108,7 @@ class CalibrationViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.Upda
         return HttpResponse(self.get_object().toml, content_type="application/toml", headers=headers)
 
 
-class SequenceSerializer(TeamSerializer):
+class SequenceSerializer(EditableSerializer):
     dataset = serializers.CharField(max_length=100, help_text="A name; the dataset is created if it is new.")
     subject = serializers.CharField(
         max_length=100, required=False, allow_null=True, allow_blank=True, help_text="A name, likewise."
@@ -124,6 +126,7 @@ class SequenceSerializer(TeamSerializer):
             "fps",
             "frame_count",
             "offsets_s",
+            "rig_version",
             "has_reference",
             "reference_run",
             "notices",
@@ -142,15 +145,23 @@ class SequenceSerializer(TeamSerializer):
             *read_only_fields,
         ]
 
-    def save(self, **kwargs: Any) -> Sequence:
-        given = self.validated_data
+    def create(self, validated_data: dict[str, Any]) -> Sequence:
+        return super().create(self._with_objects(validated_data))
+
+    def update(self, sequence: Sequence, validated_data: dict[str, Any]) -> Sequence:
+        changes = self._with_objects(validated_data)
+        if "subject" in changes:  # it is not of whom it seemed to be
+            sequence.forget_its_body()
+        return super().update(sequence, changes)
+
+    def _with_objects(self, given: dict[str, Any]) -> dict[str, Any]:
         for field, model in (("dataset", Dataset), ("subject", Subject)):
-            if field in given and given[field] == str(getattr(self.instance, field, None) or ""):
+            if field in given and (given[field] or "") == str(getattr(self.instance, field, None) or ""):
                 del given[field]  # it stays, even if that one is in the bin
             elif field in given:
                 name = given[field]
                 given[field] = model.of(self.team).get_or_create(name=name, team=self.team)[0] if name else None
-        return super().save(**kwargs)
+        return given
 
 
 class SequenceFilter(django_filters.FilterSet):
@@ -195,6 +206,25 @@ class SavingSerializer(CalibrationChoice):
     offsets_s = serializers.DictField(child=serializers.FloatField(), required=False, help_text="By camera.")
 
 
+class ReplacingSerializer(SavingSerializer):
+    version = serializers.IntegerField(required=False, help_text="The `rig_version` that you last saw; else 409.")
+
+
+class _Announced(serializers.Serializer):
+    path = serializers.CharField(trim_whitespace=False)
+    length = serializers.IntegerField(min_value=0)
+
+    def validate(self, file: dict[str, Any]) -> dict[str, Any]:
+        if file["length"] > receiving.LARGEST_FILE_BYTES:
+            limit = receiving.LARGEST_FILE_BYTES // 2**30
+            raise InputError(f"{file['path']}: is over the limit of {limit} GB for a file. Cut the recording.")
+        return file
+
+
+class _Announcement(serializers.Serializer):
+    files = _Announced(many=True, max_length=1000)
+
+
 class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
     """To upload one: create it, send its files to `uploads`, `unpack` it if any is a zip, and `save` it."""
 
@@ -207,15 +237,34 @@ class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
         """The files that have been begun, to go on with an upload that was cut."""
         return Response(UploadSerializer(self.get_object().uploads.all(), many=True).data)
 
+    @extend_schema(request=_Announcement, responses={204: None})
+    @uploads.mapping.post
+    def announce(self, request: Request, pk: str) -> Response:
+        """Begin up to 1,000 files at once. It cannot be saved until each has arrived, or has been left out."""
+        sequence, files = self.get_object(), self.valid(_Announcement, request.data).validated_data["files"]
+        receiving.announce(sequence, {file["path"]: file["length"] for file in files})
+        return Response(status=204)
+
+    @extend_schema(responses={204: None})
+    @uploads.mapping.delete
+    def leave_out(self, request: Request, pk: str) -> Response:
+        """Leave out every file that has not arrived whole."""
+        receiving.discard_unfinished(self.get_object())
+        return Response(status=204)
+
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
+    @transaction.atomic
     def unpack(self, request: Request, pk: str) -> Response:
         """Start a `job` that unpacks its zips, if it has any."""
-        sequence = self.get_object()
-        if not (sequence.job and sequence.job.unfinished):
-            receiving.require_draft(sequence)
+        sequence = Sequence.locked(self.get_object().pk)
+        if not (sequence.job and sequence.job.kind == "unpack" and sequence.job.unfinished):
+            receiving.require_open(sequence)
             receiving.require_whole(sequence)
-            sequence.job = enqueue("unpack", sequence.pk, Priority.QUICK) if archives.waiting_zips(sequence) else None
+            if archives.waiting_zips(sequence):
+                sequence.job = enqueue("unpack", sequence.pk, Priority.QUICK)
+            elif sequence.is_draft:
+                sequence.job = None
             sequence.save(update_fields=["job"])
         return Response(self.get_serializer(sequence).data)
 
@@ -223,12 +272,11 @@ class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
     @action(detail=True, pagination_class=None, filterset_class=None)
     def pairing(self, request: Request, pk: str) -> Response:
         """Which recording seems to go with which camera."""
-        found, choice = (
-            pairing.find_files(self.get_object()),
-            self.valid(CalibrationChoice, request.query_params.dict()).validated_data,
-        )
+        sequence, choice = self.get_object(), self.valid(CalibrationChoice, request.query_params.dict()).validated_data
+        found = pairing.find_files(sequence)
         file = choice.get("calibration_file", None if choice else found.usual_calibration())
-        return Response([vars(each) for each in pairing.propose(found, found.rig(choice.get("calibration"), file))])
+        rig = found.rig(choice.get("calibration", None if choice or file else sequence.calibration), file)
+        return Response([vars(each) for each in pairing.propose(found, rig)])
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -245,14 +293,14 @@ class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
     @action(detail=True, url_path="layers/<int:chunk>")
     def layers(self, request: Request, pk: str, chunk: int) -> HttpResponseBase:
         """The silhouettes and the coloured hull of 16 frames. While they are being made, it answers 202."""
-        sequence = self.get_object()
-        if not sequence.saved or chunk * LAYER_FRAMES >= sequence.shown_frames:
+        inputs = versions.asked_for(self.get_object(), request)
+        if chunk * LAYER_FRAMES >= inputs.shown_frames:
             raise Http404
-        if sequence.layers_file(chunk).is_file():
-            sequence.layers_file(chunk).parent.touch()
-            return serve_file(request, sequence.layers_file(chunk), "application/json")
-        jobs = Job.objects.filter(kind="layers", subject=sequence.pk, chunk=chunk)
-        job = jobs.exclude(status=Status.DONE).first() or enqueue("layers", sequence.pk, Priority.QUICK, chunk=chunk)
+        if inputs.layers_file(chunk).is_file():
+            inputs.layers_file(chunk).parent.touch()
+            return serve_file(request, inputs.layers_file(chunk), "application/json")
+        jobs = Job.objects.filter(kind="layers", subject=inputs.pk, chunk=chunk)
+        job = jobs.exclude(status=Status.DONE).first() or enqueue("layers", inputs.pk, Priority.QUICK, chunk=chunk)
         jobs.exclude(status__in=UNFINISHED).delete()  # so that a failure is told once, and then tried again
         if job.status == Status.FAILED:
             raise InputError(job.error)
@@ -261,9 +309,24 @@ class SequenceViewSet(TeamViewSet, viewsets.ModelViewSet):
     @extend_schema(request=SavingSerializer)
     @action(detail=True, methods=["post"])
     def save(self, request: Request, pk: str) -> Response:
-        """Check the files and fix them for good. After an error they stay, and can be mended."""
+        """Check the files, and make it ready to track. After an error they stay, and can be mended."""
         sequence = self.get_object()
-        receiving.require_draft(sequence)
+        receiving.require_open(sequence)
         receiving.require_whole(sequence)
         saving.save(sequence, **self.valid(SavingSerializer, request.data).validated_data)
+        return Response(self.get_serializer(sequence).data | {"page": sequence.next_page})
+
+    @extend_schema(request=ReplacingSerializer)
+    @action(detail=True, methods=["post"])
+    def replace(self, request: Request, pk: str) -> Response:
+        """Change a saved one's calibration, files, offsets or rate. Its runs keep what they used.
+
+        Files that have been uploaded since it was saved take the place of those of their names or cameras. A null
+        `fps` goes back to the videos' own.
+        """
+        sequence, choices = self.get_object(), self.valid(ReplacingSerializer, request.data).validated_data
+        versions.require_version(sequence, choices.pop("version", None))
+        receiving.require_open(sequence)
+        receiving.require_whole(sequence)
+        saving.replace_inputs(sequence, **choices)
         return Response(self.get_serializer(sequence).data | {"page": sequence.next_page})

@@ -38,7 +38,8 @@ def unpack(claim: Claim) -> None:
             shutil.rmtree(target, ignore_errors=True)  # of an earlier zip of this name
             (claim.scratch / str(index)).rename(target)
             path.unlink()
-        sequence.notices = [Notice(NoticeCode.UNUSED_INPUT, text).record() for text in warnings[:_MOST_WARNINGS]]
+        sequence.notices = Sequence.locked(sequence.pk).notices if sequence.saved else []
+        sequence.add_notices(*(Notice(NoticeCode.UNUSED_INPUT, text) for text in warnings[:_MOST_WARNINGS]))
         sequence.save(update_fields=["notices"])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from posefold.formats.folders import visible_files
-from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.models import Inputs
 
 
 def hash_of(path: Path, still_working: Callable[[], None] = lambda: None) -> str:
@@ -19,14 +19,14 @@ def hash_of(path: Path, still_working: Callable[[], None] = lambda: None) -> str
     return digest.hexdigest()
 
 
-def sequence_hashes(sequence: Sequence, still_working: Callable[[], None]) -> dict[str, str]:
+def sequence_hashes(sequence: Inputs, still_working: Callable[[], None]) -> dict[str, str]:
     """Worked out once, since a saved sequence's files never change."""
-    own = Sequence.objects.filter(pk=sequence.pk, rig_version=sequence.rig_version)
+    own = type(sequence)._default_manager.filter(pk=sequence.pk, rig_version=sequence.rig_version)
     sequence.hashes = own.values_list("hashes", flat=True).first()
     if sequence.hashes is None:
         hashes = {f"{entry.kind}/{entry.camera}": hash_of(entry.path, still_working) for entry in sequence.entries}
-        if sequence.calibration:
-            hashes["calibration"] = hashlib.sha256(sequence.calibration.toml.encode()).hexdigest()
+        if sequence.toml:
+            hashes["calibration"] = hashlib.sha256(sequence.toml.encode()).hexdigest()
         sequence.hashes = hashes
         own.update(hashes=hashes)
     return dict(sequence.hashes)

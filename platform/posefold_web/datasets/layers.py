@@ -10,12 +10,13 @@ from posefold.export.layers import layers
 from posefold.formats.view import View
 from posefold.perception.pictures import background_of
 from posefold.perception.segmentation.background import Background
-from posefold_web.datasets.models import LAYER_FRAMES, Sequence
+from posefold_web.datasets.models import LAYER_FRAMES, EarlierInputs, Sequence
 from posefold_web.jobs.claim import Claim
 
 
 def make_layers(claim: Claim) -> None:
-    sequence, chunk = Sequence.objects.get(pk=claim.job.subject), claim.job.chunk or 0
+    pk, chunk = claim.job.subject, claim.job.chunk or 0
+    sequence = EarlierInputs.objects.filter(pk=pk).first() or Sequence.objects.get(pk=pk)
     opened, target = sequence.open(), sequence.layers_file(chunk)
     target.parent.mkdir(parents=True, exist_ok=True)
     backgrounds = [_background(view, target.with_name(f"{n}.npy"), claim) for n, view in enumerate(opened.views)]

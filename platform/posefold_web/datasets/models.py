@@ -61,6 +61,7 @@ class Subject(Named):
 
     height_mm = models.FloatField(null=True, blank=True, validators=HEIGHT_VALIDATORS)
     body = models.JSONField(null=True, editable=False)
+    body_from = models.UUIDField(null=True, editable=False, help_text="The sequence that it was fitted from.")
 
     @property
     def person(self) -> Person:
@@ -77,6 +78,8 @@ class Calibration(Binnable):
     toml = models.TextField()
     up = models.JSONField(null=True, help_text="The vertical, as a run with this calibration was last given it.")
     floor_mm = models.FloatField(null=True, help_text="Likewise, the floor's height along the vertical.")
+    found_from = models.UUIDField(null=True, help_text="The sequence from whose person it was found, if it was.")
+    height_mm = models.FloatField(null=True, help_text="That person's, which gave it its scale.")
 
     class Meta:
         ordering = ["-pk"]
@@ -88,89 +91,41 @@ class Calibration(Binnable):
         return cameras_in_toml(self.toml, Path(self.name))
 
 
-class Sequence(Binnable):
-    """An upload in progress until it is saved, which gives it `camera_names`.
+class Inputs(models.Model):
+    """What a run reads: which of a sequence's files is what, its cameras, and their clock.
 
-    Its files stay as they were uploaded, and `layout` says which is what; without one they are a sequence folder.
+    The files stay as they were uploaded, and `layout` says which is what; without one they are a sequence folder.
     `proxies` describes the browser's videos, once they are made: the up direction, and each one's pinhole camera.
     """
 
-    path_to_team, parents = "dataset__team", ("dataset",)
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="sequences")
-    name = models.CharField(max_length=100)
-    subject = models.ForeignKey(Subject, null=True, on_delete=models.SET_NULL, related_name="sequences")
-    synthetic = models.BooleanField(default=False)
-    demo = models.CharField(max_length=20, blank=True, help_text="Which of the demos it is, if any.")
-    upload_key = models.CharField(
-        max_length=64, blank=True, db_index=True, help_text="A client's own mark, by which it finds this upload again."
-    )
     layout = models.JSONField(null=True)
     hashes = models.JSONField(null=True)
-    calibration = models.ForeignKey(Calibration, null=True, on_delete=models.PROTECT, related_name="sequences")
     camera_names = models.JSONField(default=list)
     is_depth = models.BooleanField(default=False, help_text="Whether it is of one depth camera.")
     fps = models.FloatField(null=True)
     frame_count = models.PositiveIntegerField(null=True)
-    has_reference = models.BooleanField(default=False, help_text="Whether a reference motion was uploaded with it.")
-    reference_run = models.UUIDField(null=True, help_text="A run whose poses are the reference instead.")
     offsets_s = models.JSONField(default=dict, help_text="When each camera starts on the sequence's clock.")
-    height_mm = models.FloatField(null=True, help_text="The person's, if it was given for the cameras' sake.")
     rig = models.JSONField(null=True, help_text="What the last check or calibration of its cameras found.")
-    rig_job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
-    rig_version = models.PositiveIntegerField(default=0, help_text="It rises when its calibration or offsets change.")
-    notices = models.JSONField(default=list, help_text="Each warning's `code` and `text`.")
+    rig_version = models.PositiveIntegerField(default=0, help_text="It rises whenever its inputs change.")
     proxies = models.JSONField(null=True)
-    job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
-    created = models.DateTimeField(auto_now_add=True)
+    proxy_folder = models.CharField(max_length=30, default="proxies")
 
     class Meta:
-        ordering = ["-created"]
-
-    def __str__(self) -> str:
-        return self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("draft" if self.is_draft else "sequence", args=[self.pk])
+        abstract = True
 
     @property
-    def warnings(self) -> list[str]:
-        return [notice["text"] for notice in self.notices]
-
-    def add_notices(self, *notices: Notice) -> None:
-        self.notices += [notice.record() for notice in notices]
+    def folder(self) -> Path:
+        raise NotImplementedError
 
     @property
-    def needs_calibrating(self) -> bool:
-        return len(self.camera_names) > 1 and not self.calibration_id
-
-    @property
-    def next_page(self) -> str:
-        """Of one that has just been saved."""
-        return reverse("rig", args=[self.pk]) if self.needs_calibrating else self.get_absolute_url()
-
-    @property
-    def saved(self) -> bool:
-        return bool(self.camera_names)
-
-    @property
-    def person(self) -> Person:
-        person = self.subject.person if self.subject and not self.subject.binned else ANYONE
-        return replace(person, height_mm=self.height_mm or person.height_mm)
+    def toml(self) -> str:
+        """The calibration; empty without one."""
+        raise NotImplementedError
 
     @property
     def shown_frames(self) -> int:
         """Of its longest proxy."""
         return (self.proxies or {}).get("frame_count") or self.frame_count or 0
-
-    @property
-    def is_draft(self) -> bool:
-        return not (self.saved or self.synthetic or self.demo)
-
-    @property
-    def folder(self) -> Path:
-        return Path(settings.DATA_DIR, "sequences", str(self.pk))
 
     @property
     def input_folder(self) -> Path:
@@ -189,19 +144,22 @@ class Sequence(Binnable):
         ]
 
     @property
-    def reference_file(self) -> Path | None:
-        if self.reference_run:
-            return self.folder / "references" / f"{self.reference_run}.trc"
-        if not self.has_reference:
-            return None
-        return (
-            find_reference(self.input_folder) if self.layout is None else self.input_folder / self.layout["reference"]
-        )
-
-    @property
     def has_rig(self) -> bool:
         """Whether its cameras can measure the joints."""
-        return self.is_depth or (self.calibration_id is not None and len(self.camera_names) > 1)
+        return self.is_depth or (len(self.camera_names) > 1 and bool(self.toml))
+
+    def has_the_frames_of(self, other: Inputs) -> bool:
+        """Whether a frame's number means the same pictures in both."""
+        has_its_footage = (set(self.entries), self.fps) == (set(other.entries), other.fps)
+        return has_its_footage and self._in_step(other) == len(self.camera_names)
+
+    def has_the_room_of(self, other: Inputs) -> bool:
+        """Whether a motion of one lies on the pictures of the other, but for a few cameras that were out of sync."""
+        return (self.toml, self.fps) == (other.toml, other.fps) and 2 * self._in_step(other) >= len(self.camera_names)
+
+    def _in_step(self, other: Inputs) -> int:
+        shifts_s = (self.offsets_s.get(name, 0) - other.offsets_s.get(name, 0) for name in self.camera_names)
+        return sum(abs(seconds) * (self.fps or 1) <= 0.5 for seconds in shifts_s)
 
     def layers_file(self, chunk: int) -> Path:
         return self.hull_cache / f"layers-{__version__}-{self.rig_version}" / f"{chunk}.json"
@@ -211,17 +169,158 @@ class Sequence(Binnable):
         return self.hull_cache / f"clips-{__version__}-{self.rig_version}"
 
     def proxy_file(self, camera: int) -> Path:
-        return self.folder / "proxies" / f"{camera}.mp4"
+        return self.folder / self.proxy_folder / f"{camera}.mp4"
+
+    def cameras(self) -> list[Camera]:
+        return cameras_in_toml(self.toml, Path("The calibration")) if self.toml else []
 
     def open(self, cameras: Collection[str] = ()) -> files.Sequence:
         """Any of its cameras keep the clock of all, which the proxies and the annotations go by."""
-        rig = self.calibration.cameras() if self.calibration else []
-        assemble = partial(files.assemble, self.input_folder, rig, self.entries, fps=self.fps, offsets_s=self.offsets_s)
+        assemble = partial(
+            files.assemble, self.input_folder, self.cameras(), self.entries, fps=self.fps, offsets_s=self.offsets_s
+        )
         chosen = assemble(cameras=cameras)
         if chosen.is_depth:
             return chosen
         whole = assemble() if cameras and len(chosen.views) < len(self.camera_names) else chosen
         return replace(whole.only(chosen.offsets_s), notices=chosen.notices, unused_cameras=chosen.unused_cameras)
+
+
+class Sequence(Inputs, Binnable):
+    """An upload in progress until it is saved, which gives it `camera_names`. Its inputs are the present ones."""
+
+    path_to_team, parents = "dataset__team", ("dataset",)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="sequences")
+    name = models.CharField(max_length=100)
+    subject = models.ForeignKey(Subject, null=True, on_delete=models.SET_NULL, related_name="sequences")
+    synthetic = models.BooleanField(default=False)
+    demo = models.CharField(max_length=20, blank=True, help_text="Which of the demos it is, if any.")
+    upload_key = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="A client's own mark, by which it finds this upload again."
+    )
+    calibration = models.ForeignKey(Calibration, null=True, on_delete=models.PROTECT, related_name="sequences")
+    has_reference = models.BooleanField(default=False, help_text="Whether a reference motion was uploaded with it.")
+    reference_run = models.UUIDField(null=True, help_text="A run whose poses are the reference instead.")
+    height_mm = models.FloatField(null=True, help_text="The person's, if it was given for the cameras' sake.")
+    rig_job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
+    notices = models.JSONField(default=list, help_text="Each warning's `code` and `text`.")
+    job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("draft" if self.is_draft else "sequence", args=[self.pk])
+
+    @classmethod
+    def locked(cls, pk: uuid.UUID) -> Sequence:
+        """As it is now, and will stay until the transaction ends."""
+        return cls.objects.select_for_update().get(pk=pk)
+
+    @property
+    def folder(self) -> Path:
+        return _folder_of(self.pk)
+
+    @property
+    def toml(self) -> str:
+        return self.calibration.toml if self.calibration else ""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [notice["text"] for notice in self.notices]
+
+    def add_notices(self, *notices: Notice) -> None:
+        self.notices += [notice.record() for notice in notices if notice.record() not in self.notices]
+
+    @property
+    def needs_calibrating(self) -> bool:
+        return len(self.camera_names) > 1 and not self.calibration_id
+
+    @property
+    def next_page(self) -> str:
+        """Of one that has just been saved."""
+        return reverse("rig", args=[self.pk]) if self.needs_calibrating else self.get_absolute_url()
+
+    @property
+    def saved(self) -> bool:
+        return bool(self.camera_names)
+
+    @property
+    def is_draft(self) -> bool:
+        return not (self.saved or self.synthetic or self.demo)
+
+    @property
+    def present_subject(self) -> Subject | None:
+        return self.subject if self.subject and not self.subject.binned else None
+
+    @property
+    def person(self) -> Person:
+        person = self.present_subject.person if self.present_subject else ANYONE
+        return replace(person, height_mm=self.height_mm or person.height_mm)
+
+    @property
+    def scaled_by_mm(self) -> float | None:
+        """The height that gave its cameras their scale, if they were found from its own person."""
+        return self.calibration.height_mm if self.calibration and self.calibration.found_from == self.pk else None
+
+    @property
+    def is_scaled_by_another_height(self) -> bool:
+        """Than its subject has now: they have grown, or it was mistyped."""
+        stated_mm = self.present_subject and self.present_subject.height_mm
+        return bool(stated_mm and self.scaled_by_mm and abs(stated_mm - self.scaled_by_mm) >= 1)
+
+    @property
+    def reference_file(self) -> Path | None:
+        if self.reference_run:
+            return self.copy_of_reference(self.reference_run)
+        if not self.has_reference:
+            return None
+        return (
+            find_reference(self.input_folder) if self.layout is None else self.input_folder / self.layout["reference"]
+        )
+
+    def copy_of_reference(self, run: uuid.UUID) -> Path:
+        return self.folder / "references" / f"{run}.trc"
+
+    def inputs(self, version: int | None) -> Inputs:
+        """The present ones for None."""
+        return self if version in (None, self.rig_version) else self.earlier_inputs.get(rig_version=version)
+
+    def forget_its_body(self) -> None:
+        """Any subject whose body was fitted from it has theirs fitted afresh."""
+        Subject.objects.filter(body_from=self.pk).update(body=None, body_from=None)
+
+
+class EarlierInputs(Inputs):
+    """What a sequence had, for as long as a run needs it. It never changes."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="earlier_inputs")
+    calibration_toml = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sequence", "rig_version"], name="one_of_each_version")]
+
+    def __str__(self) -> str:
+        return f"Version {self.rig_version} of {self.sequence}"
+
+    @property
+    def folder(self) -> Path:
+        return _folder_of(self.sequence_id)
+
+    @property
+    def toml(self) -> str:
+        return self.calibration_toml
+
+
+def _folder_of(sequence: uuid.UUID) -> Path:
+    return Path(settings.DATA_DIR, "sequences", str(sequence))
 
 
 class Upload(TeamData):
@@ -232,6 +331,7 @@ class Upload(TeamData):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="uploads")
     path = models.CharField(max_length=1700)
+    within = models.CharField(max_length=30, default="", help_text="A folder that keeps it off a saved one's files.")
     length = models.BigIntegerField()
     metadata = models.TextField(default="", help_text="The Upload-Metadata header, which tus gives back as it came.")
 
@@ -248,7 +348,7 @@ class Upload(TeamData):
 
     @property
     def destination(self) -> Path:
-        return self.sequence.input_folder / self.path
+        return self.sequence.input_folder / self.within / self.path
 
     @property
     def offset(self) -> int:

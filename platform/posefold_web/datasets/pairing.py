@@ -26,27 +26,43 @@ from posefold_web.datasets.models import Calibration, Sequence
 from posefold_web.errors import explain
 
 _MOST_CALIBRATIONS = 20
-_VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".wmv", ".mxf"}
+_VIDEO_SUFFIXES = {
+    ".mp4", ".mov", ".m4v", ".3gp", ".avi", ".mkv", ".webm", ".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".wmv",
+    ".mxf", ".flv", ".ogv", ".dv",
+}  # fmt: skip
+# Read beside the reference.
+_COMPANIONS = ("actions", "markers")
 
 
 @dataclass
 class Found:
-    """In a folder within folders, a zip's contents or loose files alike. Paths are within `root`."""
+    """In a folder within folders, a zip's contents or loose files alike. Paths are within `root`.
+
+    Of a saved sequence, `present` are the entries that it uses, and `new` the folders of what has been added since.
+    """
 
     root: Path
     entries: list[Entry] = field(default_factory=list)
     calibrations: list[str] = field(default_factory=list)
-    reference: str | None = None
+    references: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    present: list[Entry] = field(default_factory=list)
+    new: tuple[str, ...] = ("",)
     fps: float | None = None
     offsets_s: dict[str, float] = field(default_factory=dict)
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
+    @property
+    def reference(self) -> str | None:
+        """A new one."""
+        return next((path for path in self.references if path.startswith(self.new)), None)
+
     def usual_calibration(self) -> str | None:
-        named = [
-            path for path in self.calibrations if Path(path).name.casefold().split(".")[0] == "calibration"
-        ] or self.calibrations
+        """Of the new ones."""
+        new = [path for path in self.calibrations if path.startswith(self.new)]
+        named = [path for path in new if Path(path).name.casefold().split(".")[0] == "calibration"] or new
         if len(named) > 1:
             raise InputError(f"There are several calibrations ({', '.join(named)}). Choose one.")
         return next(iter(named), None)
@@ -61,9 +77,13 @@ class Found:
 
 def find_files(sequence: Sequence) -> Found:
     found = Found(sequence.input_folder)
+    if sequence.saved:
+        found.present = sequence.entries
+        found.new = tuple(f"{folder}/" for folder in sequence.uploads.values_list("within", flat=True).distinct())
     if found.root.is_dir():
         _look_in(found.root, found)
-    if len(found.entries) > len(KINDS) * MOST_CAMERAS:
+    found.unknown = [path for path in found.unknown if path.startswith(found.new)]
+    if len(found.entries) - len(found.present) > len(KINDS) * MOST_CAMERAS:
         raise InputError(
             f"There are {len(found.entries)} recordings, more than one sequence has. Upload one at a time."
         )
@@ -74,8 +94,9 @@ def _look_in(folder: Path, found: Found) -> None:
     if entries_named(folder, "image_data"):
         return _take_humaneva(Layout.of(folder), found)
     if reference := find_reference(folder):
-        found.reference = found.reference or found.relative(reference)
-    known: list[list[Path]] = []
+        found.references.append(found.relative(reference))
+    known: list[Path] = []
+    tried = 0
     for path in visible_entries(folder):
         if path.suffix.lower() in _VIDEO_SUFFIXES or (
             path.is_dir() and _holds_frames(path) and path.name.casefold() not in KINDS
@@ -89,14 +110,15 @@ def _look_in(folder: Path, found: Found) -> None:
             found.entries.append(Entry("keypoints", camera_of(path, []), path))
         elif path.is_dir():
             _look_in(path, found)
-        elif (
-            len(known) < _MOST_CALIBRATIONS
-            and not any(path in files for files in known)
-            and (files := calibration_files(path))
-        ):
-            known.append(files)
-            if _is_a_calibration(path) and not any(found.root / other in files for other in found.calibrations):
+        elif path in known or (reference and (path == reference or path.stem.casefold() in _COMPANIONS)):
+            continue
+        elif (files := tried < _MOST_CALIBRATIONS and calibration_files(path)) and _is_a_calibration(path):
+            known, tried = known + files, tried + 1
+            if not any(found.root / other in files for other in found.calibrations):
                 found.calibrations.append(found.relative(path))
+        else:
+            tried += bool(files)
+            found.unknown.append(found.relative(path))
 
 
 def _take_humaneva(layout: Layout, found: Found) -> None:
@@ -105,11 +127,8 @@ def _take_humaneva(layout: Layout, found: Found) -> None:
         entry for entry in found.entries if not entry.path.name.startswith("Background_")
     ] + layout.entries_for([])
     found.calibrations += [found.relative(layout.calibration)] if layout.calibration else []
-    found.reference, found.fps, found.offsets_s = (
-        found.relative(reference) if reference else None,
-        layout.fps,
-        layout.offsets_s,
-    )
+    found.references += [found.relative(reference)] if reference else []
+    found.fps, found.offsets_s = layout.fps, layout.offsets_s
 
 
 def _is_a_calibration(path: Path) -> bool:
@@ -126,8 +145,15 @@ def _holds_frames(folder: Path) -> bool:
 
 
 def by_name(found: Found, rig: list[Camera]) -> list[Entry]:
-    names = [camera.name for camera in rig]
-    return [entry if found.fps else replace(entry, camera=camera_of(entry.path, names)) for entry in found.entries]
+    """A new file takes the place of the present one that has its name, or else of that of its camera."""
+    names = [camera.name for camera in rig] or [entry.camera for entry in found.present]
+    new = []
+    for entry in (entry for entry in found.entries if found.relative(entry.path).startswith(found.new)):
+        namesakes = [e.camera for e in found.present if (e.kind, e.path.name) == (entry.kind, entry.path.name)]
+        own = entry.camera if found.fps else camera_of(entry.path, names)
+        new.append(replace(entry, camera=namesakes[0] if len(namesakes) == 1 else own))
+    taken = {(entry.kind, entry.camera.casefold()) for entry in new}
+    return [entry for entry in found.present if (entry.kind, entry.camera.casefold()) not in taken] + new
 
 
 @dataclass(frozen=True)
@@ -141,6 +167,10 @@ class Proposal:
     summary: str
     problem: str
 
+    @property
+    def parts(self) -> list[str]:
+        return self.path.split("/")
+
 
 def propose(found: Found, rig: list[Camera]) -> list[Proposal]:
     names, entries = [camera.name for camera in rig], by_name(found, rig)
@@ -150,7 +180,9 @@ def propose(found: Found, rig: list[Camera]) -> list[Proposal]:
         free = [name for name in names if name not in [entry.camera for entry in of_kind]]
         guesses |= _guess([entry for entry in of_kind if entry.camera not in names], free)
     proposals = []
-    for entry in sorted(entries, key=lambda entry: KINDS.index(entry.kind)):
+    used = {entry.path for entry in entries}
+    left_out = [replace(entry, camera="") for entry in found.entries if entry.path not in used]
+    for entry in sorted(entries, key=lambda entry: KINDS.index(entry.kind)) + left_out:
         summary, problem = _try_to_open(entry)
         camera = "" if problem else guesses.get(entry.path, entry.camera)
         guessed = bool(camera) and entry.path in guesses

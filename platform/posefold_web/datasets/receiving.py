@@ -4,8 +4,11 @@ import os
 import re
 import shutil
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import IO
+
+from django.db import transaction
 
 from posefold.errors import InputError
 from posefold_web.data_folder import check_space
@@ -40,28 +43,53 @@ def make_room_for(target: Path, shown: str) -> None:
         raise InputError(f"{shown!r} is both a file and a folder. Rename one of them.") from error
 
 
-def require_draft(sequence: Sequence) -> None:
-    if not sequence.is_draft:
-        raise InputError("This sequence is saved, and its files are fixed. Upload them as a new one.")
-    if sequence.job and sequence.job.unfinished:
+def require_open(sequence: Sequence) -> None:
+    """That it can take files. A saved one's are used once they `replace` its own."""
+    if not (sequence.is_draft or sequence.saved):
+        raise InputError("This sequence's footage is still being made. Try again when that is done.")
+    if sequence.job and sequence.job.kind == "unpack" and sequence.job.unfinished:
         raise InputError("This sequence's zip is being unpacked. Try again when that is done.")
 
 
 def begin(sequence: Sequence, path: str, length: int, metadata: str) -> Upload:
     """It replaces any earlier upload to that path."""
-    require_draft(sequence)
+    require_open(sequence)
     check_space(length)
-    upload = Upload(sequence=sequence, path=safe_path(path), length=length, metadata=metadata)
-    if sequence.uploads.count() >= MOST_FILES:
-        raise InputError(f"A sequence can have {MOST_FILES:,} files. Upload videos instead of images.")
-    make_room_for(upload.destination, upload.path)
-    for earlier in sequence.uploads.filter(path=upload.path):
+    for earlier in sequence.uploads.filter(path=safe_path(path)):
         discard(earlier)
-    upload.part_file.parent.mkdir(exist_ok=True)
-    upload.part_file.touch()
-    upload.save()
-    settle(upload)
-    return upload
+    return _create(sequence, {safe_path(path): length}, metadata)[0]
+
+
+def announce(sequence: Sequence, lengths: dict[str, int]) -> None:
+    """Begin each of these paths that is new, so that the sequence cannot be saved without them unnoticed."""
+    require_open(sequence)
+    lengths = {safe_path(path): length for path, length in lengths.items()}
+    with transaction.atomic():
+        Sequence.locked(sequence.pk)
+        begun = set(sequence.uploads.filter(path__in=lengths).values_list("path", flat=True))
+        new = {path: length for path, length in lengths.items() if path not in begun}
+        check_space(sum(new.values()))
+        _create(sequence, new, "")
+
+
+def _create(sequence: Sequence, lengths: dict[str, int], metadata: str) -> list[Upload]:
+    if sequence.uploads.count() + len(lengths) > MOST_FILES:
+        raise InputError(f"A sequence can have {MOST_FILES:,} files. Upload videos instead of images.")
+    within = f"replacement-{sequence.rig_version + 1}" if sequence.saved else ""
+    uploads = [
+        Upload(sequence=sequence, within=within, path=path, length=length, metadata=metadata)
+        for path, length in lengths.items()
+    ]
+    for upload in uploads:
+        make_room_for(upload.destination, upload.path)
+        if within and upload.destination.exists():
+            raise InputError(f"{within}/{upload.path} is one of this sequence's own files. Rename the new one.")
+    for upload in uploads:
+        upload.part_file.parent.mkdir(exist_ok=True)
+        upload.part_file.touch()
+    for upload in Upload.objects.bulk_create(uploads):
+        settle(upload)
+    return uploads
 
 
 def append(upload: Upload, offset: int, content: IO[bytes]) -> None:
@@ -84,7 +112,15 @@ def settle(upload: Upload) -> None:
 
 
 def unfinished(sequence: Sequence, most: int) -> list[Upload]:
-    return list(sequence.uploads.filter(pk__in=[part.name for part in (sequence.folder / "parts").glob("*")][:most]))
+    parts = [part.name for part in islice((sequence.folder / "parts").glob("*"), most)]
+    return list(sequence.uploads.filter(pk__in=parts).order_by("path"))
+
+
+def discard_unfinished(sequence: Sequence) -> None:
+    require_open(sequence)
+    for upload in sequence.uploads.iterator():
+        if upload.part_file.exists():
+            discard(upload)
 
 
 def require_whole(sequence: Sequence) -> None:

@@ -103,7 +103,7 @@ class UploadViewSet(TeamViewSet):
         ],
     )
     def create(self, request: Request) -> Response:
-        """Begin a file of a sequence that is not saved yet. `Location` is where to send it."""
+        """Begin one of a sequence's files. `Location` is where to send it."""
         length = _number(request, "Upload-Length")
         metadata = request.headers.get("Upload-Metadata", "")
         destination = _Destination(data=_destination(metadata), context={"request": request})
@@ -139,7 +139,7 @@ class UploadViewSet(TeamViewSet):
 
     @extend_schema(parameters=[_RESUMABLE])
     def destroy(self, request: Request, pk: str) -> Response:
-        receiving.require_draft(self.upload.sequence)
+        receiving.require_open(self.upload.sequence)
         receiving.discard(self.upload)
         return Response(status=204)
 

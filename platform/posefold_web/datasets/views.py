@@ -4,7 +4,7 @@ from uuid import UUID
 
 import cv2
 from django.core.paginator import Paginator
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
@@ -13,10 +13,11 @@ from posefold.errors import InputError
 from posefold.formats.layout import KINDS
 from posefold.formats.video.depth import Depth, holds_depth
 from posefold.formats.video.footage import open_footage, size_within
-from posefold_web.datasets import pairing, receiving
+from posefold_web.datasets import pairing, receiving, saving
 from posefold_web.datasets.api import SequenceFilter
 from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject
 from posefold_web.datasets.proxies import clip_file
+from posefold_web.datasets.versions import asked_for
 from posefold_web.errors import explain
 from posefold_web.media import serve_file
 from posefold_web.teams.access import TeamRequest, needs
@@ -57,17 +58,27 @@ def names_to_offer(request: TeamRequest) -> dict[str, Any]:
 
 @require_safe
 def draft(request: TeamRequest, pk: UUID) -> HttpResponse:
-    """Before it is saved. `calibration` in the address is `kept:ID`, `file:PATH` or `none`."""
     sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
-    if not sequence.is_draft:
-        return redirect(sequence)
+    return _check_page(request, sequence) if sequence.is_draft else redirect(sequence)
+
+
+@require_safe
+def inputs(request: TeamRequest, pk: UUID) -> HttpResponse:
+    """The same page, for replacing what a saved sequence has."""
+    sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+    return _check_page(request, sequence) if sequence.saved else redirect(sequence)
+
+
+def _check_page(request: TeamRequest, sequence: Sequence) -> HttpResponse:
+    """`calibration` in the address is `kept:ID`, `file:PATH` or `none`."""
     kept = {f"kept:{calibration.pk}": calibration for calibration in Calibration.of(request.team)}
-    context: dict[str, Any] = {"sequence": sequence, "kinds": KINDS, "unfinished": receiving.unfinished(sequence, 50)}
+    context: dict[str, Any] = {"sequence": sequence, "kinds": KINDS, "unfinished": receiving.unfinished(sequence, 21)}
     found, rig = pairing.Found(sequence.input_folder), []
     try:
         found = pairing.find_files(sequence)
         usual = not request.GET.get("calibration") and found.usual_calibration()
-        choice = request.GET.get("calibration") or (f"file:{usual}" if usual else "none")
+        present = f"kept:{sequence.calibration_id}" if sequence.calibration_id else "none"
+        choice = request.GET.get("calibration") or (f"file:{usual}" if usual else present)
         file = choice.removeprefix("file:") if choice.startswith("file:") else ""
         context |= {"choice": choice, "calibration": kept.get(choice), "calibration_file": file}
         rig = found.rig(kept.get(choice), file)
@@ -79,28 +90,34 @@ def draft(request: TeamRequest, pk: UUID) -> HttpResponse:
         "none": "None",
     }
     context |= {"cameras": [camera.name for camera in rig], "proposals": pairing.propose(found, rig), "found": found}
-    return render(request, "datasets/draft.html", context)
+    return render(
+        request, "datasets/draft.html", context | {"stated_fps": sequence.saved and saving.stated_fps(sequence)}
+    )
 
 
 @require_safe
 def library(request: TeamRequest) -> HttpResponse:
     count = Count("sequences", filter=Q(sequences__binned=None))
+    self_calibrated = Sequence.of(request.team).filter(calibration__found_from=F("pk"))
+    self_calibrated = self_calibrated.select_related("subject", "calibration")
     context = {
         "subjects": Subject.of(request.team).annotate(size=count).order_by("name"),
         "calibrations": Calibration.of(request.team).annotate(size=count).defer("toml").order_by("-pk"),
+        "misscaled": [each for each in self_calibrated if each.is_scaled_by_another_height],
     }
     return render(request, "datasets/library.html", context)
 
 
 @require_safe
 def proxy(request: TeamRequest, pk: UUID, camera: int) -> HttpResponseBase:
-    return serve_file(request, get_object_or_404(Sequence.of(request.team), pk=pk).proxy_file(camera), "video/mp4")
+    sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+    return serve_file(request, asked_for(sequence, request).proxy_file(camera), "video/mp4")
 
 
 @require_safe
 def clip(request: TeamRequest, pk: UUID, camera: int, number: int) -> HttpResponseBase:
     sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
-    if not (sequence.saved and (path := clip_file(sequence, camera, number))):
+    if not (sequence.saved and (path := clip_file(asked_for(sequence, request), camera, number))):
         raise Http404
     return serve_file(request, path, "video/mp4")
 
@@ -118,5 +135,5 @@ def thumbnail(request: TeamRequest, pk: UUID) -> HttpResponse:
     footage = Depth.open(source) if holds_depth(source) else open_footage(source)
     with closing(picture for picture in footage.frames(size_within(footage.size, _THUMBNAIL_PX))) as pictures:
         jpeg = cv2.imencode(".jpg", next(pictures))[1].tobytes()
-    caching = "no-store" if sequence.is_draft else "private, max-age=86400"
+    caching = "no-store" if "path" in request.GET else "private, max-age=86400"
     return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": caching})

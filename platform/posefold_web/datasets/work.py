@@ -31,7 +31,7 @@ def make_proxies(claim: Claim) -> None:
     faults = [explain(error) for _, error in written if error]
     sequence.add_notices(*(Notice(NoticeCode.CUT_SHORT, text) for text in faults if text))
     with claim.finishing():
-        if Sequence.objects.select_for_update().get(pk=sequence.pk).rig_version != sequence.rig_version:
+        if Sequence.locked(sequence.pk).rig_version != sequence.rig_version:
             return  # a later job has the cameras as they are now
         sequence.proxy_file(0).parent.mkdir(exist_ok=True)
         for made in claim.scratch.iterdir():

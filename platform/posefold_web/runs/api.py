@@ -1,8 +1,8 @@
 import mimetypes
 from typing import Any
 
-from django.db import transaction
 from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import mixins, serializers, views, viewsets
@@ -20,11 +20,16 @@ from posefold_web.jobs.api import JobSerializer
 from posefold_web.jobs.models import Status
 from posefold_web.media import serve_file
 from posefold_web.runs import exporting, listing
+from posefold_web.runs.bodies import keep_body
 from posefold_web.runs.demo import add_demo
 from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, LARGEST_SEED, Experiment, Run, StartSource, Tag, cancel
+from posefold_web.runs.reference import mark_as_reference, unmark
 from posefold_web.runs.review_page import REVIEW_FILES
-from posefold_web.runs.starting import RunRequest, mark_as_reference, start_import, start_retrack, start_run
+from posefold_web.runs.starting import RunRequest, start_import, start_repeat, start_run
+from posefold_web.runs.summary import summarise
 from posefold_web.runs.sweeping import start_experiment
+from posefold_web.spreadsheets import csv_response
+from posefold_web.teams.editing import EditableSerializer
 from posefold_web.teams.rest import TeamField, TeamSerializer, TeamViewSet
 
 _LARGEST_FRAME = 2**31 - 1
@@ -35,29 +40,38 @@ class _Tags(serializers.ListField):
         return [tag.name for tag in tags.all()]
 
 
-class RunSerializer(TeamSerializer):
+class RunSerializer(EditableSerializer):
     status = serializers.ChoiceField(Status.choices, read_only=True)
     job = JobSerializer(source="current_job", read_only=True)
     author = serializers.StringRelatedField(allow_null=True)
     page = serializers.CharField(source="get_absolute_url", read_only=True)
     files = serializers.ListField(child=serializers.CharField(), read_only=True)
+    has_earlier_inputs = serializers.BooleanField(read_only=True, help_text="The sequence's have changed since.")
     tags = _Tags(child=serializers.CharField(max_length=40), max_length=20, required=False)
 
     class Meta:
         model = Run
         read_only_fields = [
-            "sequence", "experiment", "source", "created", "method", "parameters", "actions", "cameras", "first_frame",
-            "stop_frame", "seed", "start_source", "start_file_name", "mean_error_mm", "action_pct", "seconds",
-            *GAIT_FIELDS,
+            "sequence", "number", "experiment", "source", "created", "method", "parameters", "actions", "cameras",
+            "first_frame", "stop_frame", "seed", "start_source", "start_file_name", "rig_version", "mean_error_mm",
+            "coverage_pct", "action_pct", "seconds", *GAIT_FIELDS,
         ]  # fmt: skip
-        fields = ["id", "page", "author", "status", "job", "files", "notes", "tags", *read_only_fields]
+        fields = ["id", "page", "author", "status", "job", "files", "notes", "tags", "has_earlier_inputs"]
+        fields += read_only_fields
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if fixed := [name for name in self.initial_data if name not in ("notes", "tags")]:
+        if fixed := [name for name in self.initial_data if name not in ("notes", "tags", "base")]:
             raise serializers.ValidationError({fixed[0]: "Only notes and tags can be changed. Clone the run instead."})
         return attrs
 
-    @transaction.atomic
+    def reconcile(self, base: dict[str, Any]) -> None:
+        """Tags never conflict: what a colleague has added or removed stays so."""
+        if isinstance(seen := base.pop("tags", None), list) and "tags" in self.validated_data:
+            seen_tags, given = set(map(str, seen)), set(self.validated_data["tags"])
+            stored = set(self.instance.tags.values_list("name", flat=True))
+            self.validated_data["tags"] = list(stored - (seen_tags - given) | (given - seen_tags))
+        super().reconcile(base)
+
     def update(self, run: Run, validated_data: dict[str, Any]) -> Run:
         if "notes" in validated_data:
             run.notes = validated_data["notes"]
@@ -101,7 +115,6 @@ class ChangesSerializer(serializers.Serializer):
         before = source or Run(method=DEFAULT_METHOD, parameters={}, actions=[], start_source=StartSource.FOUND)
         method = given.get("method", before.method)
         same_method = method == before.method
-        person = Person(**before.person) if before.person else None
         return RunRequest(
             make_method(method, (before.parameters if same_method else {}) | given.get("parameters", {})),
             given.get("actions", before.actions if same_method and "action_files" not in given else []),
@@ -111,9 +124,15 @@ class ChangesSerializer(serializers.Serializer):
             cameras=given.get("cameras", before.cameras),
             frames=slice(given.get("first_frame", before.first_frame), given.get("stop_frame", before.stop_frame)),
             seed=given.get("seed", before.seed),
-            person=Person(given["height_mm"]) if "height_mm" in given else person,
+            person=Person(given["height_mm"]) if "height_mm" in given else None,
             source=source,
         )
+
+
+class CloneSerializer(ChangesSerializer):
+    present_inputs = serializers.BooleanField(
+        required=False, help_text="Use what the sequence has now, as any other change does too."
+    )
 
 
 class NewRunSerializer(ChangesSerializer):
@@ -142,19 +161,17 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
         given = self.valid(NewRunSerializer, request.data)
         return self._created(start_run(given.validated_data["sequence"], request.user, given.run_request()))
 
-    @extend_schema(request=ChangesSerializer, responses={201: RunDetailSerializer})
+    @extend_schema(request=CloneSerializer, responses={201: RunDetailSerializer})
     @action(detail=True, methods=["post"])
     def clone(self, request: Request, pk: str) -> Response:
-        """Start it again, with any changes. Without changes, it is repeated."""
-        source = self.get_object()
+        """Start it again, with any changes. Without changes it is repeated, on the very inputs that it used."""
+        source, given = self.get_object(), self.valid(CloneSerializer, request.data)
+        changes = {name: value for name, value in given.validated_data.items() if value or name != "present_inputs"}
+        if not changes or source.method == IMPORTED:
+            return self._created(start_repeat(source, request.user))
         if source.corrections:
-            if request.data or source.source is None:
-                raise InputError("A corrected run can only be repeated as it is, and while its parent exists.")
-            return self._created(start_retrack(source.source, request.user, source.corrections))
-        if source.method == IMPORTED:
-            raise InputError("An imported run was not tracked here, so it cannot be repeated.")
-        changed = self.valid(ChangesSerializer, request.data).run_request(source)
-        return self._created(start_run(source.sequence, request.user, changed))
+            raise InputError("A corrected run can only be repeated as it is. Clone its parent instead.")
+        return self._created(start_run(source.sequence, request.user, given.run_request(source)))
 
     @extend_schema(request=ImportSerializer, responses={201: RunDetailSerializer})
     @action(detail=False, methods=["post"], url_path="import", url_name="import")
@@ -174,11 +191,7 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     @action(detail=True, methods=["post"], url_path="keep-body")
     def keep_body(self, request: Request, pk: str) -> Response:
         """Make this run's fitted body that of the sequence's subject."""
-        run = self.get_object()
-        if not (run.sequence.subject and run.record and "body" in run.record):
-            raise InputError("That takes a run that has fitted a body, of a sequence that names its subject.")
-        run.sequence.subject.body = run.record["body"]
-        run.sequence.subject.save(update_fields=["body"])
+        keep_body(self.get_object())
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
@@ -186,8 +199,10 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     def reference(self, request: Request, pk: str) -> Response:
         """Make this run's poses the sequence's reference, or undo that. All its runs are scored again."""
         run = self.get_object()
-        if request.method == "POST" or run.sequence.reference_run == run.pk:
-            mark_as_reference(run.sequence, run if request.method == "POST" else None)
+        if request.method == "POST":
+            mark_as_reference(run)
+        else:
+            unmark(run.sequence, run.pk)
         return Response(status=204)
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
@@ -228,7 +243,7 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     @action(detail=False)
     def table(self, request: Request) -> HttpResponse:
         """All that the filters leave, as CSV."""
-        return listing.as_csv(self.filter_queryset(self.get_queryset()).iterator(500))
+        return csv_response("runs.csv", listing.csv_rows(self.filter_queryset(self.get_queryset()).iterator(500)))
 
     def _created(self, run: Run) -> Response:
         return Response(self.get_serializer(run).data, status=201)
@@ -270,6 +285,21 @@ class ExperimentViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.Creat
     def cancel(self, request: Request, pk: str) -> Response:
         cancel(self.get_object().runs.all())
         return self.retrieve(request)
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    @action(detail=True)
+    def summary(self, request: Request, pk: str) -> HttpResponse:
+        """Each method and setting over the dataset, as CSV."""
+        return csv_response("experiment.csv", [row.as_csv() for row in summarise(self.get_object())])
+
+
+class ReferenceView(views.APIView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: str) -> Response:
+        """Stop measuring against the run that was marked last, wherever that is now."""
+        sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
+        unmark(sequence, sequence.reference_run)
+        return Response(status=204)
 
 
 class SampleView(views.APIView):

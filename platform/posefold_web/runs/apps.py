@@ -1,22 +1,13 @@
-from typing import Any
-
 from django.apps import AppConfig
 from django.db.models.signals import post_save
-
-_PATH_FROM_RUN = {"run": "pk", "experiment": "experiment", "sequence": "sequence", "dataset": "sequence__dataset"}
 
 
 class RunsConfig(AppConfig):
     name = "posefold_web.runs"
 
     def ready(self) -> None:
-        post_save.connect(_cancel_what_is_binned)
+        from posefold_web.datasets.versions import inputs_changed
+        from posefold_web.runs import following
 
-
-def _cancel_what_is_binned(instance: Any, update_fields: frozenset[str] | None, **_: Any) -> None:
-    """Datasets and sequences know nothing of runs, so this listens for them."""
-    from posefold_web.runs.models import Run, cancel
-
-    path = _PATH_FROM_RUN.get(instance._meta.model_name)
-    if path and update_fields == {"binned"} and instance.binned:
-        cancel(Run.objects.filter(**{path: instance.pk}))
+        post_save.connect(following.follow_the_bin)
+        inputs_changed.connect(following.follow_new_inputs)

@@ -20,7 +20,7 @@ from posefold_web.runs.review_page import GAIT_FILE
 
 
 def export_response(run: Run, kind: str) -> FileResponse:
-    name = f"{run.sequence.name} {run.label}{SUFFIXES[kind]}".replace("/", "-")
+    name = f"{run.sequence.name} {run.label} {run.number}{SUFFIXES[kind]}".replace("/", "-")
     if kind == "video":
         return FileResponse(run.overlay_file.open("rb"), as_attachment=True, filename=name)
     check_space()
@@ -44,9 +44,7 @@ def make_overlay(claim: Claim) -> None:
     from posefold.export.overlay import write_overlay
 
     run = Run.objects.get(pk=claim.job.subject)
-    write_overlay(
-        claim.scratch / "overlay", Track.load(run.result_folder), run.sequence.open(run.cameras), claim.report
-    )
+    write_overlay(claim.scratch / "overlay", Track.load(run.result_folder), run.inputs.open(run.cameras), claim.report)
     with claim.finishing():
         (claim.scratch / "overlay").replace(run.overlay_file)
 

@@ -1,10 +1,10 @@
 """The form that starts a run. Its parameter fields come from the methods' own classes."""
 
 from typing import Any, Literal, get_args, get_origin
+from uuid import uuid4
 
 from django import forms
 
-from posefold.body.person import Person
 from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
 from posefold.manifolds.action import BUILT_IN_CYCLES, built_in_actions
@@ -39,6 +39,7 @@ class RunForm(forms.Form):
         help_text="100:200 is frames 100 to 199.",
         widget=forms.TextInput({"placeholder": "All"}),
     )
+    idempotency_key = forms.CharField(widget=forms.HiddenInput, required=False, initial=uuid4)
     seed = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_SEED, initial=0)
 
     def __init__(self, sequence: Sequence, source: Run | None = None, data: Any = None, files: Any = None) -> None:
@@ -107,7 +108,6 @@ class RunForm(forms.Form):
             cameras=chosen["cameras"],
             frames=parse_frame_range(chosen["frames"]),
             seed=chosen["seed"] or 0,
-            person=Person(**self._source.person) if self._source and self._source.person else None,
             source=self._source,
         )
 

@@ -1,16 +1,16 @@
 """Tables of runs: filtering, sorting, and what sets each run apart."""
 
-import csv
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import django_filters
-from django.db.models import F, Q, QuerySet
-from django.http import HttpResponse
+from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models.functions import Coalesce, Floor, Least
 
 from posefold.trackers.method import installed_methods, parameter_text
 from posefold_web.jobs.models import Status
-from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, Run, Tag
+from posefold_web.runs.models import COVERAGE_BAND_PCT, GAIT_FIELDS, IMPORTED, Run, Tag
 
 _SORTED_BY = {
     "created": "created",
@@ -18,10 +18,20 @@ _SORTED_BY = {
     "method": "method",
     "author": "author__username",
     "mean_error_mm": "mean_error_mm",
+    "coverage_pct": "coverage_pct",
     "action_pct": "action_pct",
     "seconds": "seconds",
     **{name: name for name in GAIT_FIELDS},
 }
+_SEARCHED = (
+    "method", "parameters__tracker", "parameters__file", "notes", "author__username", "experiment__name",
+    "sequence__name", "sequence__dataset__name", "sequence__subject__name",
+)  # fmt: skip
+# An error over a part, or one that is only body-centred, is not ranked with the rest.
+_LIKE_WITH_LIKE = [
+    Case(When(mean_error_mm=None, then=2), When(method="torus", then=1), default=0),
+    Floor(Least(Coalesce("coverage_pct", 100.0), 100.0 - COVERAGE_BAND_PCT) / COVERAGE_BAND_PCT).desc(),
+]
 
 
 def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
@@ -33,7 +43,7 @@ def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
 
 class RunFilter(django_filters.FilterSet):
     search = django_filters.CharFilter(
-        method="_search", help_text="Words in its method, sequence, subject, author, notes or tags."
+        method="_search", help_text="Words in its method, tags or notes, or in the name of anything that it is of."
     )
     method = django_filters.CharFilter()
     status = django_filters.ChoiceFilter(choices=Status.choices, method="_status")
@@ -48,8 +58,10 @@ class RunFilter(django_filters.FilterSet):
     def _search(self, runs: QuerySet[Run], _: str, text: str) -> QuerySet[Run]:
         for word in text.split()[:10]:
             found = Q(pk__in=Tag.objects.filter(name__icontains=word).values("run"))
-            for path in ("method", "sequence__name", "sequence__subject__name", "author__username", "notes"):
+            for path in _SEARCHED:
                 found |= Q(**{f"{path}__icontains": word})
+            if number := re.fullmatch(r"#([0-9]{1,9})", word):
+                found |= Q(number=number[1])
             runs = runs.filter(found)
         return runs
 
@@ -60,7 +72,8 @@ class RunFilter(django_filters.FilterSet):
 
     def _sort(self, runs: QuerySet[Run], _: str, key: str) -> QuerySet[Run]:
         value = F(_SORTED_BY[key.removeprefix("-")])
-        return runs.order_by((value.desc if key.startswith("-") else value.asc)(nulls_last=True), "-created")
+        order = (value.desc if key.startswith("-") else value.asc)(nulls_last=True)
+        return runs.order_by(*_LIKE_WITH_LIKE if key.endswith("mean_error_mm") else (), order, "-created")
 
 
 def changed_parameters(run: Run) -> dict[str, str]:
@@ -79,7 +92,7 @@ def changed_parameters(run: Run) -> dict[str, str]:
 
 
 def variant_of(run: Run) -> str:
-    return " ".join([run.label, *(f"{name}={value}" for name, value in changed_parameters(run).items())])
+    return " ".join([run.title, *(f"{name}={value}" for name, value in changed_parameters(run).items())])
 
 
 def settings_of(run: Run) -> dict[str, str]:
@@ -90,8 +103,10 @@ def settings_of(run: Run) -> dict[str, str]:
         "method": run.label,
         **{name: parameter_text(value) for name, value in run.parameters.items()},
         "actions": ", ".join(run.actions),
-        "cameras": ", ".join(run.cameras or run.sequence.camera_names),
+        "cameras": ", ".join(run.cameras or run.inputs.camera_names),
         "frames": run.range_text or "all",
+        "frames a second": f"{run.inputs.fps:g}",
+        "offsets, s": ", ".join(f"{name} {s:g}" for name, s in run.inputs.offsets_s.items() if s),
         "start": run.start_file_name or run.start_source,
         "height_mm": f"{person['height_mm']:g}" if person.get("height_mm") else "",
         "body": "the subject's" if person.get("lengths_mm") else "fitted",
@@ -103,8 +118,8 @@ def settings_of(run: Run) -> dict[str, str]:
     }
 
 
-def as_csv(runs: Iterable[Run]) -> HttpResponse:
-    rows = [
+def csv_rows(runs: Iterable[Run]) -> list[dict[str, Any]]:
+    return [
         {
             "id": run.pk,
             "created": run.created.isoformat(timespec="seconds"),
@@ -119,17 +134,9 @@ def as_csv(runs: Iterable[Run]) -> HttpResponse:
             },
             "actions": " ".join(run.actions),
             "tags": ", ".join(tag.name for tag in run.tags.all()),
+            "number": run.number,
+            "coverage_pct": run.coverage_pct,
             **{f"parameter.{name}": parameter_text(value) for name, value in run.parameters.items()},
         }
         for run in runs
     ]
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")  # the mark tells Excel that it is UTF-8
-    response.headers["Content-Disposition"] = 'attachment; filename="runs.csv"'
-    table = csv.DictWriter(response, list(dict.fromkeys(name for row in rows for name in row)) or ["id"])
-    table.writeheader()
-    table.writerows({name: _not_a_formula(value) for name, value in row.items()} for row in rows)
-    return response
-
-
-def _not_a_formula(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

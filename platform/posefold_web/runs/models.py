@@ -1,4 +1,5 @@
 import uuid
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -6,17 +7,17 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from posefold.data.record import (
-    RunRecord,
-)
+from posefold.data.record import RunRecord
 from posefold.formats.run_folder import FILES, JOINTED_FILES, POSES_FILE, TRAJECTORY_FILE
-from posefold_web.datasets.models import Dataset, Sequence
+from posefold_web.datasets.models import Dataset, Inputs, Sequence
 from posefold_web.jobs import queue
 from posefold_web.jobs.models import UNFINISHED, Job, Status
 from posefold_web.teams.models import Binnable
 
 IMPORTED = "imported"
 LARGEST_SEED = 2**31 - 1
+# Errors are ranked within bands of coverage this wide, of which the top one counts as whole.
+COVERAGE_BAND_PCT = 10
 GAIT_FIELDS = ("cadence_steps_per_min", "speed_m_per_s", "stride_length_mm", "stance_pct", "symmetry_pct")
 
 
@@ -57,13 +58,14 @@ class Experiment(Binnable):
 class Run(Binnable):
     """What was asked for never changes, and the result is written once. Only notes and tags can be edited.
 
-    `job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json. `person` is
-    what was known of them; while it is null, the sequence's subject is read when the run starts. A run with
-    `corrections` is a corrected copy of its `source`. The errors are against the sequence's present reference.
+    `job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json. When it starts,
+    it takes the sequence's present inputs and the subject's body, unless it `is_repeat`. `person` is then what was
+    known of them. A run with `corrections` is a corrected copy of its `source`. The errors are against the sequence's
+    present reference.
     """
 
     path_to_team, parents = "sequence__dataset__team", ("sequence", "sequence__dataset", "experiment")
-    _RESULT = frozenset({"record", "person", "seconds"})
+    _RESULT = frozenset({"record", "person", "seconds", "rig_version", "result_version"})
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="runs")
@@ -72,6 +74,11 @@ class Run(Binnable):
         "self", null=True, on_delete=models.SET_NULL, help_text="The run that this was made from."
     )
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
+    number = models.PositiveIntegerField(default=0, help_text="Among its sequence's runs, from 1.")
+    is_repeat = models.BooleanField(default=False)
+    rig_version = models.PositiveIntegerField(null=True, help_text="Of the sequence's inputs that it was given.")
+    result_version = models.PositiveIntegerField(null=True, help_text="The same, unless it mended the cameras.")
+    marked = models.DateTimeField(null=True, help_text="When it was marked as the reference, if it still is one.")
     method = models.CharField(max_length=50)
     parameters = models.JSONField()
     actions = models.JSONField()
@@ -88,6 +95,7 @@ class Run(Binnable):
     frame_count = models.PositiveIntegerField(default=0)
     scorings = models.PositiveIntegerField(default=0)
     mean_error_mm = models.FloatField(null=True)
+    coverage_pct = models.FloatField(null=True, help_text="Of the reference's joints and frames, or else of all.")
     action_pct = models.FloatField(null=True)
     seconds = models.FloatField(null=True, help_text="Of its stages, without building a stored hull.")
     cadence_steps_per_min = models.FloatField(null=True, help_text="This and the next four are of its commonest gait.")
@@ -102,7 +110,7 @@ class Run(Binnable):
         ordering = ["-created"]
 
     def __str__(self) -> str:
-        return f"{self.label} on {self.sequence}"
+        return f"{self.title} on {self.sequence}"
 
     def save(self, **options: Any) -> None:
         changing = set(options.get("update_fields") or ["everything"]) - {"notes", "binned"}
@@ -127,11 +135,21 @@ class Run(Binnable):
         return f"{self.first_frame}:{self.stop_frame or ''}" if self.first_frame or self.stop_frame else ""
 
     @property
-    def is_on_an_earlier_clock(self) -> bool:
-        """Whether the cameras' offsets have changed since it was tracked."""
-        now, half_frame_s = self.sequence.offsets_s, 0.5 / (self.sequence.fps or 1)
-        then = (self.record or {}).get("offsets_s", {})
-        return any(abs(now.get(name, 0) - seconds) > half_frame_s for name, seconds in then.items())
+    def title(self) -> str:
+        return f"{self.label} #{self.number}"
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        """Those that its result belongs to."""
+        return self.sequence.inputs(self.result_version)
+
+    @property
+    def has_earlier_inputs(self) -> bool:
+        return bool(self.files) and self.result_version != self.sequence.rig_version
+
+    @property
+    def is_partial(self) -> bool:
+        return self.coverage_pct is not None and self.coverage_pct < 100 - COVERAGE_BAND_PCT
 
     @property
     def folder(self) -> Path:
@@ -159,7 +177,7 @@ class Run(Binnable):
 
     @property
     def overlay_file(self) -> Path:
-        return self.folder / f"overlay-{self.sequence.rig_version}.mp4"
+        return self.folder / f"overlay-{self.result_version}.mp4"
 
     @property
     def files(self) -> list[str]:

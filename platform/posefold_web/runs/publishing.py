@@ -59,17 +59,20 @@ def score_again(claim: Claim) -> None:
 @contextmanager
 def _with_review(claim: Claim, run: Run, result: Track) -> Iterator[None]:
     sequence = Sequence.objects.get(pk=run.sequence_id)
-    report: dict[str, Any] = write_for_review(claim.scratch / "review", result, sequence, actions_of(run))
+    report: dict[str, Any] = write_for_review(claim.scratch / "review", result, sequence, run.inputs, actions_of(run))
     gaits = gait_of_run(result)
     (claim.scratch / "review" / GAIT_FILE).write_text(json.dumps(gaits))
     scores = {"mean_error_mm": report.get("mean_mm"), "action_pct": report.get("action_pct") if run.actions else None}
+    scores["coverage_pct"] = report["coverage_pct"]
     gait = next(iter(gaits.values()), {})
     scores |= {name: gait.get(name) for name in GAIT_FIELDS}
     with claim.finishing():
+        is_outdated = Sequence.locked(sequence.pk).reference_file != sequence.reference_file
+        scores |= {"mean_error_mm": None, "action_pct": None} if is_outdated else {}
         _put(claim.scratch / "review", run.review_folder)
         Run.objects.filter(pk=run.pk).update(scorings=F("scorings") + 1, frame_count=len(result.actions), **scores)
-        if Sequence.objects.select_for_update().get(pk=sequence.pk).reference_run != sequence.reference_run:
-            enqueue("score", run.pk, Priority.USUAL)  # it changed meanwhile
+        if is_outdated:
+            enqueue("score", run.pk, Priority.USUAL)
         yield
 
 

@@ -19,6 +19,7 @@ from posefold.analysis.floor import floor_of
 from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
+from posefold.body.skeleton import JOINTS
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.formats.labels import Label, labels_beside
@@ -26,7 +27,7 @@ from posefold.formats.motion.files import read_reference
 from posefold.manifolds.action import Action
 from posefold.manifolds.hierarchy import NODES
 from posefold.trackers.fitted_body import surface_of
-from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.models import Inputs, Sequence
 from posefold_web.datasets.proxies import cameras_and_proxies
 from posefold_web.errors import explain
 from posefold_web.runs.review_page import EVALUATION_FILE, FRAMES_FILE, SUMMARY_FILE, TORUS_FILES
@@ -34,16 +35,19 @@ from posefold_web.runs.review_page import EVALUATION_FILE, FRAMES_FILE, SUMMARY_
 _MOST_PREVIEWED = 3000
 
 
-def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: list[Action]) -> dict[str, Any]:
-    """Returns the evaluation, which is empty without a reference."""
+def write_for_review(
+    folder: Path, result: Track, sequence: Sequence, inputs: Inputs, actions: list[Action]
+) -> dict[str, Any]:
+    """Returns the evaluation, if there is a reference, and the `coverage_pct`."""
     folder.mkdir()
     joints, first = result.motion.joints, result.motion.first_frame
-    reference, report, labels, problems = _scored(result, sequence)
+    reference, report, labels, problems, wanted = _scored(result, sequence, inputs)
+    covered = np.isfinite((joints + reference if report else joints)[..., 0]).sum()
     if report:
         (folder / EVALUATION_FILE).write_text(json.dumps(report))
     if result.trajectory:
         reference = body_centred(reference, usual_up(reference))
-        _write_trajectory(folder, result, sequence)
+        _write_trajectory(folder, result, inputs)
     whole = np.isfinite(joints.sum(axis=(1, 2)))
     (spheres, capsules), floor = surface_of(result), floor_of(result)
     parts = {
@@ -78,7 +82,7 @@ def write_for_review(folder: Path, result: Track, sequence: Sequence, actions: l
         "problems": problems,
     }
     (folder / SUMMARY_FILE).write_text(json.dumps(summary, separators=(",", ":")))
-    return report
+    return report | {"coverage_pct": round(min(100 * float(covered) / max(wanted, 1), 100), 1)}
 
 
 def write_preview(path: Path, result: Track) -> None:
@@ -94,9 +98,12 @@ def _rounded(action: Action, node: str) -> list[list[float]]:
     return [[float(f"{value:.3g}") for value in point] for point in action.manifolds[node].curve[::2]]
 
 
-def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], list[Label], list[str | None]]:
-    """A fault in what a result is scored against must not cost the result."""
+def _scored(
+    result: Track, sequence: Sequence, inputs: Inputs
+) -> tuple[Array, dict[str, Any], list[Label], list[str | None], int]:
+    """Last is how many joints a whole result would have. A fault in the reference must not cost the result."""
     poses, report, problems, labels = np.full_like(result.motion.joints, np.nan), {}, [], []
+    wanted = inputs.shown_frames * len(JOINTS)
     if path := sequence.reference_file:
         try:
             labels = labels_beside(path)
@@ -106,10 +113,11 @@ def _scored(result: Track, sequence: Sequence) -> tuple[Array, dict[str, Any], l
             reference, alignment = lined_up(result, read_reference(path))
             report = evaluate(result, reference, labels=labels, align=False) | {"alignment": alignment}
             poses = reference.at(result.motion.times)
+            wanted = np.isfinite(reference.at(np.arange(inputs.shown_frames) / (inputs.fps or 1))[..., 0]).sum()
             problems += [alignment] * bool(alignment)
         except InputError as error:
             problems.append(explain(error))
-    return poses, report, labels, problems
+    return poses, report, labels, problems, wanted
 
 
 def _on_manifolds(result: Track, whole: Array, actions: list[Action]) -> Array:
@@ -125,7 +133,7 @@ def _on_manifolds(result: Track, whole: Array, actions: list[Action]) -> Array:
     return rows
 
 
-def _write_trajectory(folder: Path, result: Track, sequence: Sequence) -> None:
+def _write_trajectory(folder: Path, result: Track, inputs: Inputs) -> None:
     """View and phase; the joints in each proxy, (frames, cameras, joints, 2); and both silhouettes."""
     trajectory = result.trajectory
     assert trajectory
@@ -133,7 +141,7 @@ def _write_trajectory(folder: Path, result: Track, sequence: Sequence) -> None:
     (folder / TORUS_FILES["trajectory"]).write_text(json.dumps(by_frame))
     pixels = trajectory.pixels.astype("<f4")
     for own, name in zip(pixels.swapaxes(0, 1), result.record["cameras"], strict=True):
-        camera, proxy = cameras_and_proxies(sequence)[name]
+        camera, proxy = cameras_and_proxies(inputs)[name]
         if (known := np.isfinite(own[..., 0])).any():
             own[known] = camera.pixels_in(proxy, own[known])
     pixels.tofile(folder / TORUS_FILES["pixels"])

@@ -28,18 +28,18 @@ def file_address(run: Run, name: str) -> str:
     return reverse("api-run-file", args=[run.pk, name]) + f"?scoring={run.scorings}"
 
 
-def proxy_cameras_of(sequence: Sequence, proxies: dict[str, Any] | None) -> list[dict[str, Any]]:
+def proxy_cameras_of(sequence: Sequence, version: int, proxies: dict[str, Any] | None) -> list[dict[str, Any]]:
     return [
-        {**camera, "video": reverse("proxy", args=[sequence.pk, index]) + f"?version={sequence.rig_version}"}
+        {**camera, "video": reverse("proxy", args=[sequence.pk, index]) + f"?version={version}"}
         for index, camera in enumerate((proxies or {}).get("cameras", []))
     ]
 
 
 def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] | None) -> dict[str, Any]:
     """The first run is the one under review. With proxies that are `coming`, the page begins with clips."""
-    run, sequence = runs[0], runs[0].sequence
-    proxies = coming or sequence.proxies
-    cameras = proxy_cameras_of(sequence, proxies)
+    run, sequence, inputs = runs[0], runs[0].sequence, runs[0].inputs
+    proxies = coming or inputs.proxies
+    cameras = proxy_cameras_of(sequence, inputs.rig_version, proxies)
     data = {
         "sequence": str(sequence.pk),
         "user": membership.user.username,

@@ -17,7 +17,7 @@ def rig_page(request: TeamRequest, pk: UUID) -> HttpResponse:
         raise Http404
     rig, proxies = (
         sequence.rig or {},
-        {camera["name"]: camera for camera in proxy_cameras_of(sequence, sequence.proxies)},
+        {camera["name"]: camera for camera in proxy_cameras_of(sequence, sequence.rig_version, sequence.proxies)},
     )
     rows = [
         {

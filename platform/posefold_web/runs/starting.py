@@ -10,6 +10,7 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import Max
 
 from posefold.body.person import Person
 from posefold.data.motion import Motion
@@ -17,16 +18,15 @@ from posefold.errors import InputError
 from posefold.formats.motion.files import MOTION_SUFFIXES, read_start_pose
 from posefold.formats.motion.markers import MAPPING_FILE
 from posefold.formats.motion.trc import write_trc
-from posefold.formats.run_folder import JOINTS_FILE
 from posefold.manifolds.action import Action, built_in_actions, load_action
 from posefold.trackers.action_choice import check_actions, default_actions
-from posefold.trackers.method import GROUND, BodyMethod, HullMethod, Method
+from posefold.trackers.method import GROUND, BodyMethod, HullMethod, Method, make_method
 from posefold.trackers.methods import method_for
 from posefold_web.actions.models import TrainedAction
 from posefold_web.data_folder import check_space
 from posefold_web.datasets.models import Calibration, Sequence
-from posefold_web.jobs.models import Job, Priority, Status
-from posefold_web.jobs.queue import enqueue, wake_workers
+from posefold_web.jobs.models import Job, Priority
+from posefold_web.jobs.queue import enqueue
 from posefold_web.media import store_upload
 from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource
 
@@ -34,12 +34,11 @@ _INHERITED = (
     "sequence", "method", "parameters", "actions", "cameras", "first_frame", "stop_frame", "seed", "person",
     "start_source", "start_file_name",
 )  # fmt: skip
-_FEW_RUNS = 20
 
 
 @dataclass(frozen=True)
 class RunRequest:
-    """Without actions, the method's usual ones are taken. A `source` run lends its start pose and its action files."""
+    """Without actions, the method's usual ones are taken. A `source` run lends its person, start and actions."""
 
     method: Method
     actions: list[str] = field(default_factory=list)
@@ -68,8 +67,8 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
         raise InputError(f"The sequence has {sequence.frame_count} frames, none in that range. Choose another.")
     cameras = _cameras(sequence, request.cameras)
     is_depth = sequence.is_depth or (len(cameras) == 1 and sequence.open(cameras).is_depth)
-    count = len(cameras or sequence.camera_names)
-    can_calibrate = count > 1 and not cameras and (request.person or sequence.person).height_mm is not None
+    count, person = len(cameras or sequence.camera_names), request.person or _person_of(request.source)
+    can_calibrate = count > 1 and not cameras and (person or sequence.person).height_mm is not None
     method = method_for(
         request.method, count, calibrated=bool(sequence.calibration_id) or can_calibrate, depth=is_depth
     )
@@ -95,7 +94,7 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
         first_frame=request.frames.start,
         stop_frame=request.frames.stop,
         seed=request.seed,
-        person=request.person and asdict(request.person),
+        person=person and asdict(person),
         start_source=request.start_source,
         start_file_name=start_name,
     )
@@ -109,50 +108,63 @@ def start_run(sequence: Sequence, author: Any, request: RunRequest, sweep: Sweep
             if action:
                 run.action_file(name).parent.mkdir(exist_ok=True)
                 action.save(run.action_file(name))
-        priority, hull_jobs = (Priority.SWEEP, sweep.hull_jobs) if sweep else (Priority.USUAL, {})
-        # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
-        stores_hulls = isinstance(method, HullMethod) and request.frames == slice(0, None)
-        stores_hulls = stores_hulls and sequence.calibration_id is not None and not is_depth
-        if stores_hulls and sequence not in hull_jobs:
-            hull_jobs[sequence] = enqueue("hull", run.pk, priority)
-        run.job = enqueue("track", run.pk, priority, after=hull_jobs[sequence] if stores_hulls else None)
+        _queue(run, sweep)
     return run
+
+
+def start_repeat(source: Run, author: Any) -> Run:
+    """On exactly what the source used. One that never finished is tried again on what the sequence has now."""
+    if source.method == IMPORTED:
+        raise InputError("An imported run was not tracked here, so it cannot be repeated.")
+    if source.corrections:
+        if source.source is None:
+            raise InputError("A corrected run can be repeated only while its parent exists.")
+        return start_retrack(source.source, author, source.corrections)
+    run = _like(source, author=author, is_repeat=bool(source.files))
+    run.rig_version = source.rig_version if run.is_repeat else None
+    with _with_folder(run):
+        _copy_own_files(source, run)
+        _queue(run)
+    return run
+
+
+def _like(source: Run, **fields: Any) -> Run:
+    return Run(source=source, **{name: getattr(source, name) for name in _INHERITED}, **fields)
+
+
+def _copy_own_files(source: Run, run: Run) -> None:
+    if (source.folder / "actions").is_dir():
+        shutil.copytree(source.folder / "actions", run.folder / "actions")
+    if source.start_pose_file.is_file():
+        shutil.copy(source.start_pose_file, run.start_pose_file)
+
+
+def _queue(run: Run, sweep: Sweep | None = None) -> None:
+    priority, hull_jobs = (Priority.SWEEP, sweep.hull_jobs) if sweep else (Priority.USUAL, {})
+    inputs = run.sequence.inputs(run.rig_version)
+    # A range builds its own few hulls on the way, unless the whole sequence's are stored already.
+    stores_hulls = isinstance(make_method(run.method, run.parameters), HullMethod) and not run.range_text
+    stores_hulls = stores_hulls and bool(inputs.toml) and len(run.cameras or inputs.camera_names) > 1
+    if stores_hulls and run.sequence not in hull_jobs:
+        hull_jobs[run.sequence] = enqueue("hull", run.pk, priority)
+    run.job = enqueue("track", run.pk, priority, after=hull_jobs[run.sequence] if stores_hulls else None)
 
 
 def start_retrack(parent: Run, author: Any, corrections: list[dict[str, Any]]) -> Run:
     """The child has its parent's settings, and a copy of the corrections as they are now."""
-    if not parent.files or parent.is_torus or not parent.sequence.has_rig:
+    if not parent.files or parent.is_torus or not parent.inputs.has_rig:
         raise InputError(
             "Only a finished run that has measured the joints, in depth or from two calibrated cameras or more, can be "
             "re-tracked."
         )
     if all(each in (parent.corrections or []) for each in corrections):
         raise InputError("There is no new correction. Pin a joint, swap sides, or mark the person or a region first.")
-    child = Run(
-        source=parent, author=author, corrections=corrections, **{name: getattr(parent, name) for name in _INHERITED}
-    )
+    version = parent.result_version
+    child = _like(parent, author=author, corrections=corrections, rig_version=version, result_version=version)
     with _with_folder(child):
-        if (parent.folder / "actions").is_dir():
-            shutil.copytree(parent.folder / "actions", child.folder / "actions")
+        _copy_own_files(parent, child)
         child.job = enqueue("retrack", child.pk, Priority.QUICK)
     return child
-
-
-def mark_as_reference(sequence: Sequence, run: Run | None) -> None:
-    """With None, any uploaded reference counts again. Every run of the sequence is scored afresh."""
-    if run and (not run.files or run.is_torus):
-        raise InputError("Only a finished run that has measured the joints can be the reference.")
-    sequence.reference_run = run.pk if run else None
-    if run and (copy := sequence.reference_file) and not copy.exists():
-        check_space()
-        copy.parent.mkdir(exist_ok=True)
-        Path(shutil.copy(run.result_folder / JOINTS_FILE, copy.with_suffix(".part"))).replace(copy)
-    with transaction.atomic():
-        sequence.save(update_fields=["reference_run"])
-        finished = list(sequence.runs.filter(job__status=Status.DONE).values_list("pk", flat=True))
-        for pk in finished:
-            enqueue("score", pk, Priority.QUICK if len(finished) <= _FEW_RUNS else Priority.SWEEP)
-        wake_workers(1)
 
 
 def start_import(
@@ -180,11 +192,18 @@ def _with_folder(run: Run) -> Iterator[None]:
         check_space()
         run.folder.mkdir(parents=True, exist_ok=True)
         with transaction.atomic():
+            numbers = Sequence.locked(run.sequence.pk).runs.aggregate(last=Max("number"))
+            run.number = 1 + (numbers["last"] or 0)
             yield
             run.save(force_insert=True)
     except Exception:
         shutil.rmtree(run.folder, ignore_errors=True)
         raise
+
+
+def _person_of(source: Run | None) -> Person | None:
+    """Not if its cameras have been replaced, since it may have had its size from them."""
+    return Person(**source.person) if source and source.person and not source.has_earlier_inputs else None
 
 
 def _require_saved(sequence: Sequence) -> None:
@@ -237,6 +256,9 @@ def _start_pose(sequence: Sequence, request: RunRequest) -> tuple[str, Motion | 
     def read(path: Path) -> Motion:
         return Motion(read_start_pose(path, float(sequence.open().times[first]))[None], fps, first)
 
+    is_its_start = source and (source.start_source, source.first_frame) == (request.start_source, first)
+    if source and is_its_start and source.start_pose_file.is_file() and not request.start_file:
+        return source.start_file_name, read(source.start_pose_file)
     if request.start_source == StartSource.REFERENCE:
         if not sequence.reference_file:
             raise InputError("The sequence has no reference to start from. Choose another start.")
@@ -245,8 +267,6 @@ def _start_pose(sequence: Sequence, request: RunRequest) -> tuple[str, Motion | 
         return "", None
     if request.start_file:
         return str(request.start_file.name), _read(request.start_file, read)
-    if source and source.start_source == StartSource.FILE and source.first_frame == first:
-        return source.start_file_name, read(source.start_pose_file)
     raise InputError("Choose the file to start from.")
 
 

@@ -29,9 +29,8 @@ def start_experiment(experiment: Experiment, *, actions: list[str], start_source
     experiment.save()
     sweep, skipped, started = Sweep(experiment), [], 0
     for sequence, variant in product(sequences, variants):
-        # The subject is read now, so that a body fitted by one of these runs cannot favour the later ones.
         try:
-            request = replace(variant, actions=actions, start_source=start_source, person=sequence.person)
+            request = replace(variant, actions=actions, start_source=start_source)
             start_run(sequence, experiment.author, request, sweep)
             started += 1
         except InputError as error:
@@ -61,4 +60,4 @@ def _variants(methods: list[str], sweep: dict[str, list[Any]], most: int) -> lis
             if not (seed.isascii() and seed.isdigit() and len(seed) < 11 and int(seed) <= LARGEST_SEED):
                 raise InputError(f"{seed} is not a seed. Use whole numbers from 0 to {LARGEST_SEED}.")
             variants.append(RunRequest(make_method(name, parameters), seed=int(seed)))
-    return variants
+    return list({(repr(each.method), each.seed): each for each in variants}.values())  # 1 and 1.0 are one setting

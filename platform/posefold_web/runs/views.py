@@ -18,12 +18,15 @@ from posefold_web.errors import explain
 from posefold_web.jobs.models import UNFINISHED, Job, Status
 from posefold_web.paging import IdsFirstPaginator
 from posefold_web.runs import listing
+from posefold_web.runs.colours import colour_of
 from posefold_web.runs.exporting import gait_sections, overlay_job
 from posefold_web.runs.forms import RunForm
 from posefold_web.runs.models import IMPORTED, Experiment, Run
+from posefold_web.runs.reference import scorings_to_come
 from posefold_web.runs.review_page import EVALUATION_FILE, MOST_RUNS, file_address, is_reviewable, review_data
 from posefold_web.runs.rig_page import plan_of
 from posefold_web.runs.starting import start_run
+from posefold_web.runs.summary import summarise
 from posefold_web.teams.access import TeamRequest
 
 _MOST_COMPARED = 8
@@ -51,6 +54,7 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
         "source": source,
         "scope": f"sequence={pk}",
         "plan": plan_of(sequence),
+        "reference_run": runs.filter(pk=sequence.reference_run).first(),
     }
     return render(request, "runs/sequence.html", context | _table(request, runs) | names_to_offer(request))
 
@@ -76,25 +80,24 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     """Each `with` in the address is another run of the sequence to show beside it."""
     run = get_object_or_404(Run.of(request.team), pk=pk)
     scoring = Job.objects.filter(kind="score", subject=run.pk).order_by("pk").last()
-    coming = coming_proxies(run.sequence) if run.files else None
-    waiting = [
-        job for job in (run.current_job, None if coming else run.sequence.job, scoring) if job and job.unfinished
-    ]
+    coming = coming_proxies(run.inputs) if run.files else None
+    others = Run.of(request.team).filter(sequence=run.sequence, job__status=Status.DONE)
+    # A run of other cameras or another clock would not lie on these videos.
+    versions = [run.sequence, *run.sequence.earlier_inputs.all()]
+    others = others.filter(result_version__in=[v.rig_version for v in versions if v.has_the_room_of(run.inputs)])
+    others = others.exclude(pk=pk).exclude(method="torus")
+    order = _ids(request, "with")
+    beside = sorted(filter(is_reviewable, others.filter(pk__in=order)), key=lambda each: order.index(each.pk))
+    runs = [run] if run.is_torus else [run, *beside][:MOST_RUNS]
+    videos = None if coming or run.inputs.proxies else run.sequence.job
+    waiting = [job for job in (run.current_job, videos, scorings_to_come(runs).first()) if job and job.unfinished]
     context: dict[str, Any] = {"run": run, "settings": listing.settings_of(run)}
     if waiting or not is_reviewable(run):
         failed = scoring if run.files else run.job
         return render(request, "runs/waiting.html", context | {"job": waiting[0] if waiting else failed})
-    others = (
-        Run.of(request.team)
-        .filter(sequence=run.sequence, job__status=Status.DONE)
-        .exclude(pk=pk)
-        .exclude(method="torus")
-    )
-    order = _ids(request, "with")
-    beside = sorted(filter(is_reviewable, others.filter(pk__in=order)), key=lambda each: order.index(each.pk))
-    runs = [run] if run.is_torus else [run, *beside][:MOST_RUNS]
     context |= {
         "runs": runs,
+        "not_shown": len({pk, *order}) - len(runs),
         "others": others.exclude(pk__in=order).defer("record")[:50] if len(runs) < MOST_RUNS else [],
         "review": review_data(runs, request.membership, coming),
         "gaits": gait_sections(run),
@@ -116,7 +119,10 @@ def report(request: TeamRequest, pk: UUID) -> HttpResponse:
 
 @require_safe
 def compare(request: TeamRequest) -> HttpResponse:
-    runs = list(Run.of(request.team).filter(pk__in=_ids(request, "run")).select_related("sequence", "job__after"))
+    chosen = Run.of(request.team).filter(pk__in=_ids(request, "run")).select_related("sequence", "job__after")
+    runs = list(chosen)
+    colours = [colour_of(index) for index in range(len(runs))]
+    several = len({run.sequence_id for run in runs}) > 1
     settings = [listing.settings_of(run) for run in runs]
     rows = {name: [own.get(name, "") for own in settings] for own in settings for name in own}
     # A parameter that only some of the methods have, and alike, says less than one that was set otherwise.
@@ -125,10 +131,18 @@ def compare(request: TeamRequest) -> HttpResponse:
         "runs": runs,
         "left_out": len(set(request.GET.getlist("run"))) - len(runs),
         "most": _MOST_COMPARED,
-        "one_sequence": len(runs) > 1 and len({run.sequence_id for run in runs}) == 1,
+        "one_sequence": len(runs) > 1
+        and not several
+        and all(run.inputs.has_the_room_of(runs[0].inputs) for run in runs),
+        "coloured": list(zip(runs, colours, strict=True)),
+        "waiting": any(run.job.unfinished for run in runs) or scorings_to_come(runs).exists(),
         "differing": {name: values for name, values in rows.items() if len(set(values)) > 1},
         "shared": {name: values[0] for name, values in rows.items() if len(set(values)) == 1 and values[0]},
-        "curves": _curves(runs),
+        "curves": [
+            _curve(run, listing.variant_of(run) + f" on {run.sequence}" * several, colour)
+            for run, colour in zip(runs, colours, strict=True)
+            if run.mean_error_mm is not None
+        ],
     }
     return render(request, "runs/compare.html", context)
 
@@ -157,21 +171,35 @@ def experiments(request: TeamRequest) -> HttpResponse:
 def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     experiment = get_object_or_404(Experiment.of(request.team), pk=pk)
     runs = Run.of(request.team).filter(experiment=experiment)
-    table = _table(request, runs)
-    measured = runs.filter(mean_error_mm__isnull=False, seconds__isnull=False).order_by("created")
-    fields = "method", "parameters", "corrections", "seed", "seconds", "mean_error_mm"
-    by_variant: dict[str, list[tuple[float, float]]] = {}
-    for run in measured.select_related("sequence").only(*fields, "sequence__frame_count", "sequence__is_depth"):
-        point = 1000 * (run.seconds or 0) / (run.sequence.frame_count or 1), run.mean_error_mm or 0
-        by_variant.setdefault(listing.variant_of(run), []).append(point)
+    rows = summarise(experiment)
+    measured = {row.label: [run for run in row.done if run.mean_error_mm is not None] for row in rows}
+    sequences = Sequence.objects.filter(pk__in={run.sequence_id for own in measured.values() for run in own})
+    sequences = sequences.order_by("created").only("name")
+    plotted = sequences.filter(pk__in=_ids(request, "plot")).first() or sequences.first()
+    firsts = [
+        (run, row)
+        for row in sorted(rows, key=lambda row: row.mean_mm or 0)
+        if (run := next((each for each in measured[row.label] if plotted and each.sequence_id == plotted.pk), None))
+    ]
     context = {
         "experiment": experiment,
         "scope": f"experiment={pk}",
-        "waiting": runs.filter(job__status__in=UNFINISHED).count(),
-        "points": by_variant,
-        "curves": _curves(list(table["page"])),
+        "waiting": runs.filter(job__status__in=UNFINISHED).count() + scorings_to_come(runs).count(),
+        "rows": rows,
+        "points": [
+            {"label": row.label, "colour": row.colour, "points": list(map(_time_and_error, measured[row.label]))}
+            for row in rows
+            if measured[row.label]
+        ],
+        "plottable": sequences,
+        "plotted": plotted,
+        "curves": [_curve(Run.objects.get(pk=run.pk), row.label, row.colour) for run, row in firsts[:_MOST_COMPARED]],
     }
-    return render(request, "runs/experiment.html", context | table)
+    return render(request, "runs/experiment.html", context | _table(request, runs))
+
+
+def _time_and_error(run: Run) -> tuple[float, float | None]:
+    return round(1000 * (run.seconds or 0) / max(run.frame_count, 1), 3), run.mean_error_mm
 
 
 def _table(request: TeamRequest, runs: QuerySet[Run]) -> dict[str, Any]:
@@ -181,23 +209,15 @@ def _table(request: TeamRequest, runs: QuerySet[Run]) -> dict[str, Any]:
     return {
         "page": page,
         "has_gait": has_gait,
+        "being_scored": set(scorings_to_come(page.object_list).values_list("subject", flat=True)),
         "method_names": [*installed_methods(), IMPORTED],
         "statuses": Status.values,
     }
 
 
-def _curves(runs: list[Run]) -> list[dict[str, Any]]:
-    """Where the page finds the error by frame of the first few runs that have one."""
-    measured = [run for run in runs if run.mean_error_mm is not None][:_MOST_COMPARED]
-    several = len({run.sequence_id for run in measured}) > 1
-    return [
-        {
-            "label": listing.variant_of(run) + (f" on {run.sequence}" if several else ""),
-            "evaluation": file_address(run, EVALUATION_FILE),
-            "fps": run.sequence.fps,
-        }
-        for run in measured
-    ]
+def _curve(run: Run, label: str, colour: str) -> dict[str, Any]:
+    """Where the page finds its error by frame."""
+    return {"label": label, "colour": colour, "evaluation": file_address(run, EVALUATION_FILE), "fps": run.inputs.fps}
 
 
 def _ids(request: TeamRequest, key: str) -> list[UUID]:

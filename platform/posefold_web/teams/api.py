@@ -6,6 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.middleware.csrf import rotate_token
 from django.urls import reverse
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import exceptions, mixins, serializers, viewsets
 from rest_framework.decorators import action
@@ -14,17 +16,21 @@ from rest_framework.response import Response
 
 from posefold_web.teams.access import ANY_USER, TEAM_IN_SESSION, needs
 from posefold_web.teams.accounts import password_link, throttled
+from posefold_web.teams.editing import EditableSerializer
 from posefold_web.teams.models import ApiToken, Invitation, Membership, Role, Team
 from posefold_web.teams.rest import TeamViewSet
 
+# Answers that hold a secret are stored nowhere: not by a browser, nor for a request that is repeated.
+_has_secrets = method_decorator(never_cache, "dispatch")
 
-class TeamNameSerializer(serializers.ModelSerializer):
+
+class TeamNameSerializer(EditableSerializer):
     class Meta:
         model = Team
         fields = ["id", "name"]
 
 
-class MemberSerializer(serializers.ModelSerializer):
+class MemberSerializer(EditableSerializer):
     username = serializers.CharField(source="user.username", read_only=True)
     team = TeamNameSerializer(read_only=True)
 
@@ -57,8 +63,10 @@ class AccountViewSet(viewsets.GenericViewSet):
         old, new = given.data["old_password"], given.data["new_password"]
         form = PasswordChangeForm(request.user, {"old_password": old, "new_password1": new, "new_password2": new})
         with throttled(request, request.user.username):
-            if not form.is_valid():
-                raise exceptions.ValidationError({"detail": " ".join(map(str, next(iter(form.errors.values()))))})
+            if form.has_error("old_password"):
+                raise exceptions.ValidationError({"detail": form.errors["old_password"][0]})
+        if not form.is_valid():
+            raise exceptions.ValidationError({"detail": " ".join(map(str, next(iter(form.errors.values()))))})
         form.save()
         if not request.by_token:
             update_session_auth_hash(request, request.user)
@@ -92,6 +100,7 @@ class TeamsViewSet(
 
 
 @needs(Role.VIEWER, Role.OWNER)
+@_has_secrets
 class MemberViewSet(TeamViewSet, mixins.ListModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
     queryset, serializer_class = Membership.objects.select_related("user", "team"), MemberSerializer
 
@@ -142,6 +151,7 @@ class InvitationSerializer(serializers.ModelSerializer):
 
 
 @needs(Role.OWNER)
+@_has_secrets
 class InvitationViewSet(TeamViewSet, mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin):
     queryset, serializer_class = Invitation.objects.all(), InvitationSerializer
 
@@ -160,6 +170,7 @@ class TokenSerializer(serializers.ModelSerializer):
 
 
 @needs(Role.VIEWER)
+@_has_secrets
 class TokenViewSet(TeamViewSet, mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin):
     queryset, serializer_class = ApiToken.objects.all(), TokenSerializer
 

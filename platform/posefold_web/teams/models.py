@@ -163,5 +163,18 @@ class LoginAttempt(models.Model):
         return f"{self.username} from {self.address}"
 
 
+class Receipt(models.Model):
+    """The answer to a request that may be sent again. It has no `status` while that is being carried out."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    status = models.PositiveSmallIntegerField(null=True)
+    headers = models.JSONField(default=dict)
+    body = models.TextField(default="")
+    created = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 def _hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

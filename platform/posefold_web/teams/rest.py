@@ -57,10 +57,3 @@ class TeamSerializer(serializers.ModelSerializer):
     @property
     def team(self) -> Any:
         return self.context["request"].team
-
-    def update(self, instance: Any, validated_data: dict[str, Any]) -> Any:
-        """Only the given fields, so that what a worker or a colleague has just stored in the others stays."""
-        for name, value in validated_data.items():
-            setattr(instance, name, value)
-        instance.save(update_fields=validated_data)
-        return instance

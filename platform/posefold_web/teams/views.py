@@ -54,18 +54,35 @@ set_password = needs(ANYONE)(_SetPassword.as_view())
 @needs(ANYONE)
 @transaction.atomic
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    """With a new account, or with the one that is logged in."""
+    """With a new account, or with the one that is logged in. A member of that team rises to the link's role."""
     invitation = Invitation.matching(token).select_for_update().first()
     if invitation is None:
-        return render(request, "teams/link_used.html", status=404)
+        return _join_again(request)
     form: UserCreationForm[User] | None = None if request.user.pk else UserCreationForm(request.POST or None)
-    if request.method != "POST" or (form and not form.is_valid()):
-        return render(request, "teams/join.html", {"form": form, "invitation": invitation})
+    member = invitation.team.memberships.filter(user=request.user.pk).first() if request.user.pk else None
+    has_role = member is not None and member.has_role(invitation.role)
+    if request.method != "POST" or has_role or (form and not form.is_valid()):
+        context = {"form": form, "invitation": invitation, "member": member, "has_role": has_role}
+        return render(request, "teams/join.html", context)
     user: Any = form.save() if form else request.user
-    invitation.team.memberships.get_or_create(user=user, defaults={"role": invitation.role})
+    invitation.team.memberships.update_or_create(user=user, defaults={"role": invitation.role})
     invitation.delete()
     login(request, user)
     request.session[TEAM_IN_SESSION] = invitation.team_id
+    return _first_page()
+
+
+def _join_again(request: HttpRequest) -> HttpResponse:
+    """A form that was sent twice has made its account already, and logs in to it."""
+    if "password1" in request.POST:
+        form = _LoginForm(request, {"username": request.POST.get("username"), "password": request.POST["password1"]})
+        if form.is_valid():
+            login(request, form.get_user())
+            return _first_page()
+    return render(request, "teams/link_used.html", status=404)
+
+
+def _first_page() -> HttpResponse:
     return redirect("home" if User.objects.count() > 1 else "demo")
 
 
