@@ -47,14 +47,18 @@ def test_a_pin_outranks_the_footage_and_changes_only_its_neighbourhood(walk, par
         corrected(walk, child, *pins(36, RIGHT_WRIST, place), honoured=pins(36, RIGHT_WRIST, place))
 
 
-def test_a_swap_over_part_of_a_stretch_is_carried_to_its_ends(walk, parent, truth):
-    def swap_legs(joints):
-        joints[15:55, [LEFT_KNEE, LEFT_ANKLE, RIGHT_KNEE, RIGHT_ANKLE]] = joints[
-            15:55, [RIGHT_KNEE, RIGHT_ANKLE, LEFT_KNEE, LEFT_ANKLE]
-        ]
+def test_a_swap_reaches_over_a_gap_and_no_further_than_its_range(walk, parent, truth):
+    legs = [LEFT_KNEE, LEFT_ANKLE, RIGHT_KNEE, RIGHT_ANKLE]
 
-    child = corrected(walk, spoiled(parent, swap_legs), Swap(30, 40, "legs"))
-    assert np.linalg.norm(child.motion.joints - truth.joints, axis=2)[:, [LEFT_ANKLE, RIGHT_ANKLE]].max() < 100
+    def swap_legs(joints):
+        joints[15:55, legs] = joints[15:55, [RIGHT_KNEE, RIGHT_ANKLE, LEFT_KNEE, LEFT_ANKLE]]
+        joints[33:36] = np.nan
+
+    child = corrected(walk, spoiled(parent, swap_legs), Swap(15, 45, "legs"))
+    assert child.record["retracked_frames"] == [[15, 33], [36, 46]]
+    assert np.nanmax(np.linalg.norm(child.motion.joints - truth.joints, axis=2)[:46, legs]) < 100
+    child = corrected(walk, child, Swap(46, 54, "legs"))
+    assert np.nanmax(np.linalg.norm(child.motion.joints - truth.joints, axis=2)[:, legs]) < 100
 
 
 def test_a_click_on_the_person_is_followed_both_ways(walk, parent, truth):

@@ -24,11 +24,13 @@ def retrack_run(claim: Claim) -> None:
         raise InputError("The cameras' offsets have changed since this run. Repeat it, and correct the new one.")
     earlier = Track.load(parent.result_folder)
     opened = run.sequence.open(earlier.record.get("cameras", run.cameras))
+    used = {camera.name for camera in opened.cameras}
     result = retrack(
         opened,
         earlier,
         [_correction(each) for each in run.corrections or []],
         honoured=[_correction(each) for each in parent.corrections or []],
+        other_cameras=[camera for camera in run.sequence.open().cameras if camera.name not in used],
         actions=actions_of(run) or [load_action(name) for name in built_in_actions()],
         progress=claim.report,
     )

@@ -21,12 +21,20 @@ LEAST_NOISE_MM = np.array([4.0, 6.0, 6.0, 0.5, 6.0, 1.0])
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """What is given of a recording. `times` are its frames' seconds, which may be uneven. `up` is rough."""
+    """What is given of a recording. `times` are its frames' seconds, which may be uneven. `up` is rough.
+
+    `other_cameras` are known by a reviewer's pins alone. Observations and constants number them after the `cameras`.
+    """
 
     cameras: list[Camera]
     fps: float
     times: Array
     up: Array
+    other_cameras: tuple[Camera, ...] = ()
+
+    @property
+    def all_cameras(self) -> list[Camera]:
+        return [*self.cameras, *self.other_cameras]
 
     def seconds(self, frames: Array) -> Array:
         """A few more frames may decode than the footage promised."""
@@ -35,11 +43,11 @@ class Scene:
 
     @cached_property
     def rotations(self) -> Array:
-        return np.array([camera.rotation for camera in self.cameras])
+        return np.array([camera.rotation for camera in self.all_cameras])
 
     @cached_property
     def centres(self) -> Array:
-        return np.array([camera.centre for camera in self.cameras])
+        return np.array([camera.centre for camera in self.all_cameras])
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,8 @@ def constants_of(track: Track, cameras: list[str]) -> Constants:
         constants.corrections[index, :2] = np.radians(record.get("camera_turns_deg", {}).get(name, 0.0))
         constants.corrections[index, 2] = record.get("clock_lags_s", {}).get(name, 0.0)
         for cue, by_camera in record.get("noise_mm", {}).items():
-            constants.noise_mm[Cue[cue.upper()], index] = by_camera[name]
+            if name in by_camera:
+                constants.noise_mm[Cue[cue.upper()], index] = by_camera[name]
     return constants
 
 

@@ -1,7 +1,8 @@
 """Carrying a reviewer's corrections through a finished run, only as far as they change it.
 
-From each correction the rough fit goes both ways until it rejoins the old poses. Those frames are then fitted
-together, with the pins, as a whole recording is. A run of `auto` has its observations; any other's footage is read.
+From a pin or a mark the rough fit goes both ways until it rejoins the old poses; a swap stays within its range. Those
+frames are then fitted together, with the pins, as a whole recording is. A run of `auto` has its observations; any
+other's footage is read.
 """
 
 from collections.abc import Collection, Iterator
@@ -16,14 +17,17 @@ import numpy as np
 from posefold import __version__
 from posefold.arrays import Array
 from posefold.body.person import ANYONE
-from posefold.body.skeleton import ANKLE_OF_FOOT, HEAD, JOINTS, MIRROR_JOINT
+from posefold.body.skeleton import ANKLE_OF_FOOT, HEAD, JOINTS
 from posefold.data.corrections import BlindSpot, Correction, Pin, Pointer, Swap
 from posefold.data.observations import ObservationStore
 from posefold.data.stretches import stretches
 from posefold.data.track import Track
 from posefold.errors import InputError
+from posefold.fitting.inverse_kinematics import poses_through
 from posefold.fitting.recording import Recording
+from posefold.fitting.window import Scene
 from posefold.formats.sequence import Sequence
+from posefold.geometry.camera import Camera
 from posefold.manifolds.action import Action
 from posefold.perception.depth.scan import Scanner
 from posefold.progress import Progress, ignore_progress
@@ -39,6 +43,7 @@ from posefold.trackers.depth.observations import scan_observations
 from posefold.trackers.fitted_body import constants_of, points_of
 from posefold.trackers.loop import State, TrackingLoop
 from posefold.trackers.methods import Auto
+from posefold.trackers.swapping import SWAPPED_JOINTS, exchanged, without_margins
 
 # The new poses have rejoined the old once the corrected joints stay this near them for this long. Where the old
 # run is rough all over, the rest of the body's distance sets the measure, up to a limit.
@@ -46,11 +51,6 @@ _REJOINED_MM, _ROUGHLY_REJOINED_MM, _REJOINED_S = 45.0, 80.0, 0.2
 # A blind spot matters to a body that comes this near it.
 _NEAR_A_SPOT_MM = 200.0
 _ALL = np.ones(len(JOINTS), bool)
-_SWAPPED = {
-    "arms": np.array([name.endswith(("elbow", "wrist")) for name in JOINTS]),
-    "legs": np.array([name.endswith(("knee", "ankle")) for name in JOINTS]),
-    "body": _ALL,
-}
 _JOINT_OF_POINT = np.array([*range(len(JOINTS)), *ANKLE_OF_FOOT, HEAD])
 
 
@@ -61,26 +61,35 @@ def retrack(
     *,
     actions: list[Action],
     honoured: Collection[Correction] = (),
+    other_cameras: Collection[Camera] = (),
     progress: Progress = ignore_progress,
 ) -> Track:
-    """A corrected copy of `parent`, of whatever method, by `auto`'s fit. It heeds those already `honoured`, too."""
-    started, names = perf_counter(), [camera.name for camera in sequence.cameras]
-    fresh = [each for each in corrections if each not in honoured and (isinstance(each, Swap) or each.camera in names)]
-    guidance = Guidance(corrections, sequence.cameras)
+    """A corrected copy of `parent`, of whatever method, by `auto`'s fit.
+
+    It heeds the pins and marks that are already `honoured`, too. A swap is always made, so a second undoes the first.
+    Pins and pointers may be in `other_cameras`, whose footage the parent did not use.
+    """
+    started, scene = perf_counter(), replace(scene_of(sequence), other_cameras=tuple(other_cameras))
+    used, known = ({camera.name: camera for camera in each} for each in (scene.cameras, scene.all_cameras))
+    fresh = [each for each in corrections if not isinstance(each, Swap) and each not in honoured]
+    guidance = Guidance(corrections, scene.all_cameras)
     with ExitStack() as stack:
-        repair = _Repair(sequence, parent, guidance, actions, progress, stack)
+        repair = _Repair(sequence, scene, parent, guidance, actions, progress, stack)
         # First who it is, then what to look past, and only then the limbs.
-        for pointer in (each for each in fresh if isinstance(each, Pointer)):
-            repair.follow(pointer)
-        for spot in (each for each in fresh if isinstance(each, BlindSpot)):
-            repair.look_past(spot)
-        for swap in (each for each in fresh if isinstance(each, Swap)):
+        for pointer in (each for each in fresh if isinstance(each, Pointer) and each.camera in known):
+            repair.follow(pointer, known[pointer.camera])
+        for spot in (each for each in fresh if isinstance(each, BlindSpot) and each.camera in used):
+            repair.look_past(spot, used[spot.camera])
+        for swap in (each for each in corrections if isinstance(each, Swap)):
             repair.swap(swap)
-        for frame in sorted({each.frame for each in fresh if isinstance(each, Pin)}):
+        for frame in sorted({each.frame for each in fresh if isinstance(each, Pin) and each.camera in known}):
             repair.pin(frame)
     if not repair.changed.any():
-        raise InputError("The new corrections touch no pose of this run. Check their frames and their cameras.")
-    child = patched(parent, repair.recording, repair.changed, guidance, actions, lambda: progress(1, 1))
+        raise InputError(
+            "The new corrections touch no pose of this run. Check their frames, and that an ignored region is in a "
+            f"camera that the run used ({', '.join(used)})."
+        )
+    child = patched(parent, repair.recording, repair.changed, repair.swapped, guidance, actions, lambda: progress(1, 1))
     child.record.update({"version": __version__, "seconds": {"retrack": round(perf_counter() - started, 4)}})
     return child
 
@@ -91,6 +100,7 @@ class _Repair:
     def __init__(
         self,
         sequence: Sequence,
+        scene: Scene,
         parent: Track,
         guidance: Guidance,
         actions: list[Action],
@@ -101,28 +111,26 @@ class _Repair:
         self._stack, self._first, self._joints = stack, parent.motion.first_frame, parent.motion.joints.copy()
         self._is_observed = parent.jointed is not None
         self.recording = Recording(
-            scene_of(sequence),
+            scene,
             parent.jointed.observations.copy() if parent.jointed else ObservationStore(),
             self._first,
             stacked_poses([None] * len(self._joints)),
-            constants_of(parent, [camera.name for camera in sequence.cameras]),
+            constants_of(parent, [camera.name for camera in scene.all_cameras]),
         )
-        self.changed = np.zeros(len(self._joints), bool)
+        self.changed, self.swapped = np.zeros((2, len(self._joints)), bool)
 
-    def follow(self, pointer: Pointer) -> None:
+    def follow(self, pointer: Pointer, camera: Camera) -> None:
         if self._sequence.is_depth:
             raise InputError("With a depth camera, the person cannot be chosen. Remove that mark.")
         at = pointer.frame - self._first
         if 0 <= at < len(self._joints):
-            camera = next(camera for camera in self._sequence.cameras if camera.name == pointer.camera)
             tracker, ray = self._video_tracker(), camera.rays(np.array([pointer.point]))[0]
             tracker.choose = partial(people_pointed_at, up=self.recording.scene.up, apex=camera.centre, ray=ray)
             if not self._go(at, 1, _ALL, tracker=tracker):  # it is someone else to the end, with a body of their own
                 self.recording = replace(self.recording, constants=tracker.fit.constants)
             self._go(at - 1, -1, _ALL, starts={at - 1: self._joints[at]}, tracker=self._video_tracker())
 
-    def look_past(self, spot: BlindSpot) -> None:
-        camera = next(camera for camera in self._sequence.cameras if camera.name == spot.camera)
+    def look_past(self, spot: BlindSpot, camera: Camera) -> None:
         normals = cone_of(camera, spot)
         inside_mm = ((self._joints - camera.centre) @ normals.T / np.linalg.norm(normals, axis=1)).min(axis=2)
         numbers = self._first + np.arange(len(self._joints))
@@ -136,13 +144,22 @@ class _Repair:
                 self._go(start, 1, _ALL, at_least=frames.stop - start, starts={start: self._joints[start]})
 
     def swap(self, swap: Swap) -> None:
+        """It is not carried on: beyond the wrong frames, the fit would keep the sides exchanged to the end."""
         frames = range(len(self._joints))[max(swap.first - self._first, 0) : max(swap.last + 1 - self._first, 0)]
-        limbs = _SWAPPED[swap.limbs]
-        order = np.where(limbs, MIRROR_JOINT, np.arange(len(JOINTS)))
-        if starts := {at: self._joints[at, order] for at in frames if self._has_pose(at)}:
-            first, last = min(starts), max(starts)
-            self._go(first, 1, limbs, at_least=last + 1 - first, starts=starts)
-            self._go_back_from(first, limbs)
+        limbs, chosen = SWAPPED_JOINTS[swap.limbs], np.zeros(len(self._joints), bool)
+        chosen[without_margins(self._joints, frames, limbs, self._sequence.fps)] = True
+        chosen &= np.isfinite(self._joints).all(axis=(1, 2))
+        wanted = exchanged(self._joints, limbs)
+        self.recording.poses[chosen] = np.nan
+        for part in stretches(chosen):
+            starts = dict(enumerate(wanted[part], part.start))
+            self._go(part.start, 1, limbs, stop=part.stop, at_least=len(starts), starts=starts)
+        # Where the footage did not bear the person out, the sides are exchanged all the same.
+        lost = chosen & ~self.recording.is_seen
+        self.recording.poses[lost] = poses_through(wanted[lost], self.recording.scene, self.recording.constants)
+        self._joints[lost] = wanted[lost]
+        self.changed |= chosen
+        self.swapped |= chosen
 
     def pin(self, frame: int) -> None:
         at = frame - self._first
@@ -185,16 +202,18 @@ class _Repair:
         step: int,
         watched: Array,
         *,
+        stop: int | None = None,
         at_least: int = 1,
         starts: dict[int, Array] | None = None,
         tracker: VideoTracker | None = None,
         may_search: bool = False,
     ) -> bool:
-        """Track from `start` until the `watched` joints rejoin the old poses, and say whether they did.
+        """Track from `start` until `stop`, or until the `watched` joints rejoin the old poses; say whether they did.
 
         In the frames of `starts` the fit begins anew from those joints. Without any, the person is looked for.
         """
-        frames, starts = range(start, len(self._joints) if step > 0 else -1, step), starts or {}
+        end = len(self._joints) if step > 0 else -1
+        frames, starts = range(start, end if stop is None else stop, step), starts or {}
         numbers, constants = range(self._first + start, self._first + frames.stop, step), self.recording.constants
         if tracker is None and not (self._is_observed or self._sequence.is_depth):
             tracker = self._video_tracker()

@@ -33,15 +33,20 @@ def patched(
     parent: Track,
     rough: Recording,
     changed: Array,
+    swapped: Array,
     guidance: Guidance,
     actions: list[Action],
     check: Callable[[], None],
 ) -> Track:
-    """`rough` has poses in the `changed` frames alone. The copy has only its parent's landmarks."""
+    """`rough` has poses in the `changed` frames alone, of which some were `swapped`.
+
+    The copy has only its parent's landmarks.
+    """
     poses, errors_mm = fit_recording_poses(replace(rough, edit=guidance.applied), FitSettings(), check)
     motion, shape, joints = parent.motion, rough.constants.shape, slice(0, len(JOINTS))
     points, confidences = points_of(poses, shape), confidence_of(errors_mm)
     old_shares = _old_shares(motion, points[:, joints], changed, guidance)
+    old_shares[swapped] = 0  # a blend of both sides is neither
 
     def merged(old: Array, new: Array) -> Array:
         """In a column that the parent lacks, so does the copy."""

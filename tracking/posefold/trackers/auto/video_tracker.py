@@ -51,7 +51,7 @@ class VideoTracker:
         self.observations, self.observer = ObservationStore(), Observer(source, scene.fps)
         self.monitor = TrackMonitor(len(source.cameras), source.outline_spacing_mm)
         self.prior: ShapePrior = shape_prior(person)
-        self.fit = FrameFit(scene, Constants.starting(self.prior.mean, len(source.cameras)), method.momentum)
+        self.fit = FrameFit(scene, Constants.starting(self.prior.mean, len(scene.all_cameras)), method.momentum)
         self.edit: Callable[[Array, Array], Array] = lambda frames, observations: observations
         self.choose: Finder = lambda observer, moment, people: people
         self._source, self._scene, self._method, self._actions = source, scene, method, actions
