@@ -55,6 +55,7 @@ def test_a_terminal_gets_a_progress_bar(walk, tmp_path):
         (["--action", "swim"], "neither a built-in action nor a file"),
         (["--cameras", "cam9,cam1"], "cam9"),
         (["--frames", "500:"], "has 72 frames"),
+        (["--fps", "10000", "--offset", "cam2=3600,cam3=3600,cam4=3600"], "over the limit of 1,000,000 frames"),
         (["--start-pose", "nowhere.trc"], "nowhere.trc: cannot be read"),
     ],
 )

@@ -15,6 +15,7 @@ _TURNS = np.array([
 ])  # fmt: skip
 _LEAST_TURN = np.radians(3)
 _MOMENTS, _NEAR_MM, _ELSEWHERE_MM, _NEAR_S = 24, 100.0, 1000.0, 0.5
+_MOST_DELAYS = 500_000
 # A tracker that is merely poor must not be flattered: an alignment has to explain most of the error.
 _CLEARLY_BETTER, _MATCHING_MM = 0.6, 150.0
 
@@ -64,6 +65,7 @@ def find_alignment(result: Motion, reference: Motion, *, any_axes: bool) -> Alig
     first, last = (
         (-_NEAR_S, _NEAR_S) if as_it_is < _NEAR_MM else (reference.times[0] - times[-1], reference.times[-1] - times[0])
     )
+    step = max(step, (last - first) / _MOST_DELAYS)
     delays = np.arange(round(first / step), round(last / step) + 1) * step
     options = []
     for is_rigid in (False, True)[: 1 + any_axes]:

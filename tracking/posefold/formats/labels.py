@@ -6,10 +6,11 @@ from pathlib import Path, PureWindowsPath
 
 from posefold.errors import InputError
 from posefold.formats.folders import visible_entries
-from posefold.formats.text import parsing, read_text
+from posefold.formats.text import parsing, read_lines
 
 OTHER_ACTION = "other"
 _COLUMNS = ("start_frame", "end_frame", "action")
+_MOST_LINES = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,15 @@ def labels_beside(reference: Path) -> list[Label]:
 
 
 def read_labels(path: Path) -> list[Label]:
-    lines = read_text(path, limit_mb=16).splitlines()
+    lines = list(read_lines(path, limit_mb=16, most_lines=_MOST_LINES))
     top = next((n for n, line in enumerate(lines) if "start_frame" in _column_name(line)), None)
     if top is None:
         raise InputError(f"{path}: has no header. Its first row must name the columns {', '.join(_COLUMNS)}.")
     separator = max(",;\t|", key=lines[top].count)
     labels = []
     with parsing(path, "label"):
-        header, *rows = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
-        names = [_column_name(cell) for cell in header]
+        rows = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
+        names = [_column_name(cell) for cell in next(rows)]
         if missing := [name for name in _COLUMNS if name not in names]:
             raise InputError(f"{path}: has no column named {missing[0]}. It needs {', '.join(_COLUMNS)}.")
         for line, row in enumerate(rows, top + 2):

@@ -1,6 +1,5 @@
 """OpenPose's JSON: one file a frame, with x, y and confidence for each point of each person."""
 
-import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -9,6 +8,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.errors import InputError
+from posefold.formats.documents import parse_json
 from posefold.formats.folders import visible_entries
 from posefold.formats.text import parsing, read_text
 
@@ -19,6 +19,7 @@ _COCO_ORDER = (3, 4, 5, 7, 9, 6, 8, 10, 11, 13, 15, 12, 14, 16, 0, -1, -1)
 # Models that begin with COCO's points, by how many they have: BODY_25B, HALPE's two, and COCO's whole body.
 _FEET_AFTER_COCO = {25: (21, 19, 24, 22), 26: (24, 20, 25, 21), 136: (24, 20, 25, 21), 133: (19, 17, 22, 20)}
 _FRAMES_TO_TELL_LAYOUT = 30
+_LIMIT_MB, _MOST_PEOPLE, _MOST_ITEMS = 4, 200, 200_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class KeypointFiles:
 
 def _read_people(file: Path) -> list[Array]:
     with parsing(file, "OpenPose"):
-        people = json.loads(read_text(file, limit_mb=16))["people"]
+        people = parse_json(file, read_text(file, limit_mb=_LIMIT_MB), _MOST_ITEMS)["people"]
+        if len(people) > _MOST_PEOPLE:
+            raise InputError(f"{file}: is over the limit of {_MOST_PEOPLE} people in a frame. Keep those who matter.")
         found = [np.array(person["pose_keypoints_2d"], float).reshape(-1, 3) for person in people]
         if any(0 < len(person) < 17 for person in found):
             raise ValueError("a person has under 17 points")
@@ -69,4 +72,4 @@ def _layout(people: list[Array]) -> tuple[int, ...]:
 
 def holds_keypoints(folder: Path) -> bool:
     files = [file for file in visible_entries(folder) if file.suffix.lower() == ".json"]
-    return len(files) > 1 and '"people"' in read_text(files[len(files) // 2], limit_mb=16)
+    return len(files) > 1 and '"people"' in read_text(files[len(files) // 2], limit_mb=_LIMIT_MB)

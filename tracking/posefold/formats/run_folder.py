@@ -2,10 +2,8 @@
 
 import csv
 import json
-import zlib
 from dataclasses import fields
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -22,9 +20,12 @@ from posefold.data.record import (
 from posefold.data.track import Track
 from posefold.data.trajectory import Trajectory
 from posefold.errors import InputError
+from posefold.formats.documents import parse_json
+from posefold.formats.limits import MOST_FRAMES
 from posefold.formats.motion.trc import read_trc, write_trc
+from posefold.formats.npz import read_npz
 from posefold.formats.number_table import parse_table, table_lines
-from posefold.formats.text import parsing, read_text
+from posefold.formats.text import parsing, read_lines, read_text
 
 FORMAT_VERSION = 2
 FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "run.json")
@@ -64,7 +65,7 @@ def remove_jointed_files(folder: Path) -> None:
 def read_run(folder: Path) -> Track:
     record, motion = _read_record(folder), read_trc(folder / JOINTS_FILE)
     with parsing(folder / FRAMES_FILE, "frame table"):
-        header, *rows = filter(None, read_text(folder / FRAMES_FILE, limit_mb=128).splitlines())
+        header, *rows = filter(None, read_lines(folder / FRAMES_FILE, limit_mb=256, most_lines=2 * MOST_FRAMES))
         if len(rows) != len(motion.joints):
             raise ValueError(f"it has {len(rows)} rows for {len(motion.joints)} frames")
         places = {column: place for place, column in enumerate(next(csv.reader([header])))}
@@ -74,7 +75,7 @@ def read_run(folder: Path) -> Track:
         if np.isnan(confidence).any():
             raise ValueError("a frame has no confidence")
     by_point = dict(zip(points, others, strict=True))
-    trajectory = _read_trajectory(folder / TRAJECTORY_FILE) if "phase" in places else None
+    trajectory = _read_trajectory(folder / TRAJECTORY_FILE, len(rows)) if "phase" in places else None
     by_joint, by_landmark = (stacked_columns(by_point, names) for names in (JOINTS, SHOWN_LANDMARKS))
     jointed = _read_jointed(folder, len(rows)) if (folder / POSES_FILE).is_file() else None
     return Track(motion, actions, confidence, record, by_joint, trajectory, by_landmark, jointed)
@@ -83,7 +84,7 @@ def read_run(folder: Path) -> Track:
 def _read_jointed(folder: Path, frames: int) -> JointedMotion:
     try:
         poses = np.load(folder / POSES_FILE, allow_pickle=False, mmap_mode="r")
-        if poses.shape != (frames, DOFS):
+        if poses.shape != (frames, DOFS) or poses.dtype.kind != "f":
             raise ValueError(f"the poses are not of {frames} frames")
         return JointedMotion(np.array(poses, float), ObservationStore.load(folder / OBSERVATIONS_FILE))
     except (OSError, ValueError, EOFError) as error:
@@ -114,7 +115,7 @@ def _quoted(cell: str) -> str:
 
 def _read_record(folder: Path) -> RunRecord:
     with parsing(folder / RECORD_FILE, "run"):
-        record: RunRecord = json.loads(read_text(folder / RECORD_FILE, limit_mb=16))
+        record: RunRecord = parse_json(folder / RECORD_FILE, read_text(folder / RECORD_FILE, limit_mb=16), 2_000_000)
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder}: was written by a newer Posefold. Upgrade to read it.")
         return _from_format_1(record) if record["format_version"] == 1 else record
@@ -129,9 +130,9 @@ def _from_format_1(record: RunRecord) -> RunRecord:
     return with_notices(record | {"format_version": 2}, notices)
 
 
-def _read_trajectory(path: Path) -> Trajectory:
+def _read_trajectory(path: Path, frames: int) -> Trajectory:
     try:
-        with np.load(path, allow_pickle=False) as stored:
-            return Trajectory(**{field.name: stored[field.name] for field in fields(Trajectory)})
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
+        stored = read_npz(path, limit_mb=16 + frames // 64)  # a frame takes under 16 kB with the most cameras
+        return Trajectory(**{field.name: stored[field.name] for field in fields(Trajectory)})
+    except (ValueError, KeyError) as error:
         raise InputError(f"{path}: is missing or damaged ({error}). Track the sequence again.") from error

@@ -11,6 +11,7 @@ from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.formats.calibration import read_calibration
 from posefold.formats.layout import KINDS, Entry, Layout, paired_by_number
+from posefold.formats.limits import check_duration, check_frame_count
 from posefold.formats.openpose import KeypointFiles
 from posefold.formats.video.depth import Depth
 from posefold.formats.video.file import Video
@@ -21,6 +22,7 @@ from posefold.geometry.camera import Camera
 
 MOST_CAMERAS = 32
 LONGEST_OFFSET_S = 3600
+FASTEST_FPS = 10_000
 _FEW_FRAMES = 10
 
 
@@ -210,8 +212,15 @@ def _own_times(path: Path, view: View, views: list[View], stated: float | None) 
     fastest = max(rates, default=None) or next((v.masks.fps for v in views if v.masks), None) or stated
     if not fastest:
         raise InputError(f"{path}: images do not say how fast they were taken. State the frame rate.")
+    if not 0 < (stated or fastest) <= FASTEST_FPS:
+        raise InputError(
+            f"{path}: a frame rate of {stated or fastest:g} is not within the limit of 0 to {FASTEST_FPS:,}. State the "
+            "true one."
+        )
     pace = stated / fastest if stated and abs(stated / fastest - 1) > 0.01 else 1.0
     rate = footage.fps or fastest
+    check_frame_count(footage.path, count)
+    check_duration(footage.path, count / (rate * pace))
     uneven = footage.uneven_times if isinstance(footage, Video) else None
     return (np.arange(count) / rate if uneven is None else uneven[:count]) / pace, rate * pace
 
@@ -236,7 +245,7 @@ def _on_one_clock(path: Path, views: list[View], offsets_s: Mapping[str, float],
         if stated and stated != fps and np.allclose(ticks * fps, np.arange(len(ticks))):
             ticks, fps = np.arange(len(ticks)) / stated, stated
         return Sequence(path, views, views, ticks, fps, offsets_s, notices, stated_fps=stated)
-    ticks, fps = clock_for(times, rates)
+    ticks, fps = clock_for(path, times, rates)
     if not len(ticks):
         raise InputError(f"{path}: with these offsets, the cameras do not run at the same time. Check them.")
     timed = [

@@ -1,7 +1,6 @@
 """A learned action: one manifold for each node of the hierarchy, and its file."""
 
 import re
-import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from posefold.arrays import Array
 from posefold.body.heading import body_centred
 from posefold.body.skeleton import JOINTS, Bone
 from posefold.errors import InputError
+from posefold.formats.npz import read_npz
 from posefold.geometry.rotations import normalised
 from posefold.manifolds.hierarchy import NODES, WHOLE_BODY, Node
 from posefold.manifolds.rbf import RbfNetwork
@@ -21,7 +21,7 @@ PLACES, MOST_STYLES = 96, 4
 BUILT_IN_FOLDER = Path(__file__).with_name("actions")
 BUILT_IN_CYCLES = ("walk", "jog")
 ACTION_NAME = re.compile(r"\w[\w -]{0,59}")
-_UNPACKED_LIMIT_MB = 32
+_UNPACKED_LIMIT_MB, _MOST_UNITS = 32, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,26 +107,19 @@ def load_action(name_or_file: str | Path) -> Action:
     if not path.is_file():
         raise InputError(f"{path}: is neither a built-in action nor a file. Choose from {', '.join(built_in)}.")
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > _UNPACKED_LIMIT_MB * 2**20:
-                raise ValueError(f"it unpacks to over {_UNPACKED_LIMIT_MB} MB")
-        with np.load(path, allow_pickle=False) as stored:
-            if stored["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path}: was written by a newer Posefold. Upgrade to read it.")
-            arrays = stored["arrays"]
-            return _unpacked(
-                {
-                    **{key: arrays[key] for key in arrays.dtype.names},
-                    **{key: stored[key] for key in ("name", "cyclic", "seconds")},
-                }
-            )
-    except (zipfile.BadZipFile, OSError, ValueError, LookupError, TypeError, EOFError, MemoryError) as error:
+        stored = read_npz(path, limit_mb=_UNPACKED_LIMIT_MB)
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path}: was written by a newer Posefold. Upgrade to read it.")
+        return _unpacked({key: stored["arrays"][key] for key in stored["arrays"].dtype.names or ()} | stored)
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path}: not a valid action file ({error}). Make it again with `posefold train`.") from error
 
 
 def _unpacked(stored: dict[str, Array]) -> Action:
     def network(prefix: str) -> RbfNetwork:
         centres, weights = (stored[f"{prefix}.{field}"].astype(float) for field in ("centres", "weights"))
+        if len(centres) > _MOST_UNITS:
+            raise ValueError(f"a mapping has over {_MOST_UNITS} units")
         return RbfNetwork(centres, float(stored[f"{prefix}.width"]), weights)
 
     manifolds = {

@@ -34,19 +34,21 @@ def load_trials(
         raise InputError(
             f"{describe(paths)}: there is no range labelled {name} for these files. Check the labels' file and action."
         )
-    trials = []
+    trials, frames = [], 0
     for path in paths:
         motion = read_motion(path)
-        trials += _trials_named(path, motion, name, labels)
-        if mirror:
-            trials += [mirrored(trial) for trial in _trials_named(path, motion, other_side(name), labels)]
-        if sum(map(len, trials)) > MOST_TRAINING_FRAMES:
-            minutes = MOST_TRAINING_FRAMES // TRAINING_FPS // 60
-            raise InputError(f"{path}: takes the motion past the limit of {minutes} minutes. Train on less.")
+        for is_mirrored in (False, True)[: 1 + mirror]:
+            for piece in _pieces_named(path, motion, other_side(name) if is_mirrored else name, labels):
+                count = int((len(piece) - 1) * TRAINING_FPS / motion.fps + 1e-6) + 1
+                if (frames := frames + count) > MOST_TRAINING_FRAMES:
+                    minutes = MOST_TRAINING_FRAMES // TRAINING_FPS // 60
+                    raise InputError(f"{path}: takes the motion past the limit of {minutes} minutes. Train on less.")
+                trial = Motion(piece, motion.fps).at(np.arange(count) / TRAINING_FPS)
+                trials.append(mirrored(trial) if is_mirrored else trial)
     if not trials:
-        piece = f"range labelled {name}" if labels is not None else "stretch"
+        kind = f"range labelled {name}" if labels is not None else "stretch"
         raise InputError(
-            f"{describe(paths)}: no {piece} has {_SHORTEST_S} s of motion with every joint present. "
+            f"{describe(paths)}: no {kind} has {_SHORTEST_S} s of motion with every joint present. "
             "Supply at least one whole repetition, without gaps."
         )
     return trials
@@ -56,7 +58,7 @@ def describe(paths: list[Path]) -> str:
     return str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
 
 
-def _trials_named(path: Path, motion: Motion, name: str, labels: list[Label] | None) -> list[Array]:
+def _pieces_named(path: Path, motion: Motion, name: str, labels: list[Label] | None) -> Iterator[Array]:
     ranges = [motion.joints]
     if labels is not None:
         chosen = [label for label in labels if label.action.casefold() == name.casefold() and label.applies_to(path)]
@@ -67,7 +69,7 @@ def _trials_named(path: Path, motion: Motion, name: str, labels: list[Label] | N
                     f"{path}: has frames {first} to {last}, but a label has {label.first} to {label.last}. Mend it."
                 )
         ranges = [motion.joints[label.first - first : label.last + 1 - first] for label in chosen]
-    return [_resampled(piece, motion.fps) for joints in ranges for piece in _unbroken(joints, motion.fps)]
+    return (piece for joints in ranges for piece in _unbroken(joints, motion.fps))
 
 
 def _unbroken(joints: Array, fps: float) -> Iterator[Array]:
@@ -79,8 +81,3 @@ def _unbroken(joints: Array, fps: float) -> Iterator[Array]:
     for piece in np.split(joints, np.flatnonzero(~joined) + 1):
         if len(piece) > 1 + _SHORTEST_S * fps:
             yield piece
-
-
-def _resampled(joints: Array, fps: float) -> Array:
-    count = min(int((len(joints) - 1) * TRAINING_FPS / fps + 1e-6), MOST_TRAINING_FRAMES) + 1
-    return Motion(joints, fps).at(np.arange(count) / TRAINING_FPS)

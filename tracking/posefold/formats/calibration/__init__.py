@@ -9,9 +9,11 @@ import numpy as np
 
 from posefold.errors import InputError
 from posefold.formats.calibration import labs, opencv
-from posefold.formats.calibration.entries import Cameras
+from posefold.formats.calibration.entries import LIMIT_MB, MOST_CAMERAS, Cameras
 from posefold.formats.calibration.toml import calibration_toml, cameras_in_toml, read_toml
+from posefold.formats.documents import check_items, count_items
 from posefold.formats.folders import natural_order, visible_files
+from posefold.formats.text import MEGABYTE, read_text
 from posefold.geometry.camera import Camera
 
 __all__ = ["calibration_files", "calibration_toml", "cameras_in_toml", "read_calibration", "read_with_unit"]
@@ -30,6 +32,7 @@ _READERS: dict[str, tuple[Callable[[list[Path]], Cameras], bool]] = {
 _KNOWN = "TOML, OpenCV XML or YAML, .cal, Panoptic JSON, .qca.txt, .xcp, or 3x4 matrices"
 # Where a file states no unit: no rig for people is under 6 cm across, or over 60 m.
 _WIDEST_RIG_IN_METRES = 60
+_SET_LIMIT_MB = 16
 
 
 def read_calibration(path: Path) -> list[Camera]:
@@ -47,6 +50,7 @@ def read_with_unit(path: Path) -> tuple[list[Camera], str]:
         files = [file for file in files if "calib" in file.name.casefold()] or files
     if len(files) > 1 and not is_set:
         raise InputError(f"{path}: has several calibrations ({', '.join(file.name for file in files[:5])}). Keep one.")
+    _check_limits(path, files)
     cameras, mm_per_unit = reader(files)
     if not cameras:
         raise InputError(f"{path}: holds no camera. Each needs a matrix, distortions, a rotation and a translation.")
@@ -60,6 +64,20 @@ def read_with_unit(path: Path) -> tuple[list[Camera], str]:
         unit = f"not stated; taken as {name}, since the rig is {across:.4g} across"
     cameras = [replace(camera, translation=camera.translation * mm_per_unit) for camera in cameras]
     return sorted(cameras, key=lambda camera: natural_order(camera.name)), unit
+
+
+def _check_limits(path: Path, files: list[Path]) -> None:
+    """Of a set as a whole, or many files that are each within the limits would add up."""
+    characters = items = 0
+    for file in files:
+        text = read_text(file, limit_mb=LIMIT_MB)
+        characters, items = characters + len(text), items + count_items(text)
+        if len(files) > MOST_CAMERAS or characters > _SET_LIMIT_MB * MEGABYTE:
+            raise InputError(
+                f"{path}: its set is over the limit of {MOST_CAMERAS:,} files or {_SET_LIMIT_MB} MB. Keep the files of "
+                "the cameras in use."
+            )
+        check_items(path, items)
 
 
 def calibration_files(path: Path) -> list[Path]:

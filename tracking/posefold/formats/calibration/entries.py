@@ -1,5 +1,6 @@
 """Making a camera of a file's numbers, with a message for those that cannot be one."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,20 @@ from posefold.errors import InputError
 from posefold.geometry.camera import Camera
 
 LIMIT_MB = 4
+MOST_CAMERAS = 1000
 # In the file's own unit, and the millimetres in that unit if it is known.
 Cameras = tuple[list[Camera], float | None]
 _LEVEL_AT_THE_ORIGIN = {"rotation": [np.pi / 2, 0, 0], "translation": [0, 0, 0]}
 _MOST_SKEW = 0.003
+_LARGEST_SENSOR_PX = 50_000
+
+
+def few_cameras[Entry](path: Path, entries: Iterable[Entry]) -> list[Entry]:
+    """Each entry is a camera's, and has not been read yet."""
+    listed = list(entries)
+    if len(listed) > MOST_CAMERAS:
+        raise InputError(f"{path}: has {len(listed):,} cameras, over the limit of {MOST_CAMERAS:,}. Keep those in use.")
+    return listed
 
 
 def camera_from(path: Path, name: str, entries: dict[str, Any], *, is_alone: bool = False) -> Camera:
@@ -51,6 +62,10 @@ def camera_from(path: Path, name: str, entries: dict[str, Any], *, is_alone: boo
     if entries.get("size") is not None:
         width, height = (max(1, round(value)) for value in numbers("size", 2))
         size = (width, height)
+        if max(size) > _LARGEST_SENSOR_PX:
+            raise InputError(
+                f"{path}: camera {name}'s size is over the limit of {_LARGEST_SENSOR_PX:,} px a side. Correct it."
+            )
     fisheye = entries.get("fisheye", False)
     if not isinstance(fisheye, bool):
         raise InputError(f"{path}: camera {name}'s fisheye must be true or false. Correct that entry.")

@@ -1,7 +1,5 @@
 """The calibrations of data sets and marker systems."""
 
-import json
-import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +8,8 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.errors import InputError
-from posefold.formats.calibration.entries import LIMIT_MB, Cameras, camera_from
+from posefold.formats.calibration.entries import LIMIT_MB, Cameras, camera_from, few_cameras
+from posefold.formats.documents import parse_json, parse_xml
 from posefold.formats.text import numbers_in, parsing, read_text
 
 _QUALISYS_SUBPIXELS = 64
@@ -63,7 +62,7 @@ def read_projections(paths: list[Path]) -> Cameras:
 def read_panoptic(paths: list[Path]) -> Cameras:
     keys = {"size": "resolution", "matrix": "K", "distortions": "distCoef", "rotation": "R", "translation": "t"}
     with parsing(paths[0], "Panoptic calibration"):
-        listed = json.loads(read_text(paths[0], limit_mb=LIMIT_MB))["cameras"]
+        listed = few_cameras(paths[0], parse_json(paths[0], read_text(paths[0], limit_mb=LIMIT_MB))["cameras"])
         return [camera_from(paths[0], str(c["name"]), {ours: c[its] for ours, its in keys.items()}) for c in listed], 10
 
 
@@ -71,7 +70,7 @@ def read_qualisys(paths: list[Path]) -> Cameras:
     """Its cameras look along -z, with y up."""
     cameras = []
     with parsing(paths[0], "Qualisys calibration"):
-        for node in _xml(paths[0]).iter("camera"):
+        for node in _cameras_in_xml(paths[0], "camera"):
             if node.get("active") == "0":
                 continue
             parts = {part.tag: part.attrib for part in node}
@@ -99,7 +98,7 @@ def read_vicon(paths: list[Path]) -> Cameras:
 
     cameras = []
     with parsing(paths[0], "Vicon calibration"):
-        for node in _xml(paths[0]).iter("Camera"):
+        for node in _cameras_in_xml(paths[0], "Camera"):
             if (key_frame := node.find("KeyFrames/KeyFrame")) is None:
                 continue
             given = {"PIXEL_ASPECT_RATIO": "1"} | node.attrib | key_frame.attrib
@@ -132,5 +131,5 @@ def _inverse_radial(terms: Array, focal_px: float, furthest_px: float) -> list[f
     return [k1, k2, 0, 0, k3]
 
 
-def _xml(path: Path) -> ElementTree.Element:
-    return ElementTree.fromstring(re.sub(r"\A\s*<\?xml.*?\?>", "", read_text(path, limit_mb=LIMIT_MB)))
+def _cameras_in_xml(path: Path, tag: str) -> list[ElementTree.Element]:
+    return few_cameras(path, parse_xml(path, read_text(path, limit_mb=LIMIT_MB)).iter(tag))

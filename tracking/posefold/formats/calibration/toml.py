@@ -1,14 +1,14 @@
 """The TOML of anipose, Pose2Sim, FreeMoCap and Caliscope."""
 
 import json
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import cv2
 
-from posefold.formats.calibration.entries import LIMIT_MB, Cameras, camera_from
+from posefold.formats.calibration.entries import LIMIT_MB, Cameras, camera_from, few_cameras
+from posefold.formats.documents import parse_toml
 from posefold.formats.text import MM_PER_UNIT, parsing, read_text
 from posefold.geometry.camera import Camera
 
@@ -24,7 +24,7 @@ def cameras_in_toml(text: str, path: Path) -> list[Camera]:
 
 def _parsed(text: str, path: Path) -> Cameras:
     with parsing(path, "TOML calibration"):
-        document = tomllib.loads(text)
+        document = parse_toml(path, text)
         tables = {
             key: table
             for key, table in (document | dict(document.get("cameras", {}))).items()
@@ -37,7 +37,8 @@ def _parsed(text: str, path: Path) -> Cameras:
         if is_caliscope:  # it lists the cameras that it could not place, too
             tables = {key: table for key, table in tables.items() if isinstance(table.get("rotation"), list)}
         cameras = [
-            camera_from(path, _name(key, table), table, is_alone=len(tables) == 1) for key, table in tables.items()
+            camera_from(path, _name(key, table), table, is_alone=len(tables) == 1)
+            for key, table in few_cameras(path, tables.items())
         ]
         units = {str(table["unit"]).lower() for table in (document, *tables.values()) if "unit" in table}
         if len(units) > 1 or units - MM_PER_UNIT.keys():

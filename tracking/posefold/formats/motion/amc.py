@@ -1,7 +1,8 @@
 """Acclaim motion: an .amc file of angles, and the .asf skeleton beside it."""
 
-import re
-from collections import defaultdict
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from posefold.arrays import Array
 from posefold.data.motion import Motion
 from posefold.errors import InputError
 from posefold.formats.folders import visible_entries
-from posefold.formats.motion.joints import MOST_SKELETON_JOINTS, MOTION_LIMIT_MB, find_joints, turned_z_up
-from posefold.formats.text import parsing, read_text
+from posefold.formats.motion.joints import MOST_POINTS, MOTION_LIMIT_MB, check_extent, find_joints, turned_z_up
+from posefold.formats.text import check_size, parsing, read_lines
 from posefold.geometry.rotations import euler_product
 
 _FPS = 120.0  # AMC stores no rate; this is that of the CMU and HDM05 databases
+_MOST_MOTION_LINES, _MOST_SKELETON_LINES = 20_000_000, 50_000
 Entries = dict[str, list[str]]
 
 
@@ -39,10 +41,10 @@ def read_amc(path: Path) -> Motion:
 
 
 def read_bones(path: Path) -> dict[str, AmcBone]:
-    motion_lines = _lines(path)
+    check_size(path, MOTION_LIMIT_MB)
     skeleton_path = _find_skeleton(path)
     with parsing(skeleton_path, "ASF"):
-        sections = _sections(_lines(skeleton_path))
+        sections = _sections(_words(read_lines(skeleton_path, limit_mb=1, most_lines=_MOST_SKELETON_LINES)))
         units = _entries(sections["units"])
         mm_per_unit = 25.4 / max(float(units["length"][0]), 1e-9)
         radians_per_unit = 1.0 if units.get("angle", ["deg"])[0].startswith("rad") else np.pi / 180
@@ -50,10 +52,10 @@ def read_bones(path: Path) -> dict[str, AmcBone]:
         bones = {"root": {"dof": root["order"], "axis": [*root["orientation"], *root["axis"]]}}
         bones |= _bones(sections["bonedata"])
         links = [(line[0], child) for line in sections["hierarchy"] for child in line[1:]]
-        if len(links) > MOST_SKELETON_JOINTS:
-            raise ValueError(f"it has over {MOST_SKELETON_JOINTS} bones")
+        if max(len(links), len(bones)) > MOST_POINTS:
+            raise ValueError(f"it has over {MOST_POINTS} bones")
     with parsing(path, f"AMC (with {skeleton_path.name})"):
-        channels, frames = _channels(motion_lines, bones)
+        channels, frames = _channels(path, bones, max(len(links), len(bones)))
         place = mm_per_unit * np.column_stack([channels["root"].get(f"t{axis}", np.zeros(frames)) for axis in "xyz"])
         rotation = _rotation(bones["root"], channels["root"], radians_per_unit)
         posed = {"root": AmcBone(place, place, rotation, rotation[..., 0])}
@@ -78,12 +80,11 @@ def _find_skeleton(path: Path) -> Path:
     raise InputError(f"{path}: an AMC file needs its skeleton. Put {subject}.asf beside it.")
 
 
-def _lines(path: Path) -> list[list[str]]:
-    text = re.sub(r"#.*", "", read_text(path, limit_mb=MOTION_LIMIT_MB).lower())
-    return [words for line in text.splitlines() if (words := line.split())]
+def _words(lines: Iterable[str]) -> Iterator[list[str]]:
+    return filter(None, (line.partition("#")[0].lower().split() for line in lines))
 
 
-def _sections(lines: list[list[str]]) -> dict[str, list[list[str]]]:
+def _sections(lines: Iterable[list[str]]) -> dict[str, list[list[str]]]:
     sections: dict[str, list[list[str]]] = {}
     current: list[list[str]] = []
     for words in lines:
@@ -104,20 +105,27 @@ def _bones(lines: list[list[str]]) -> dict[str, Entries]:
     return {bone["name"][0]: bone for bone in bones}
 
 
-def _channels(lines: list[list[str]], bones: dict[str, Entries]) -> tuple[dict[str, dict[str, Array]], int]:
+def _channels(path: Path, bones: dict[str, Entries], points: int) -> tuple[dict[str, dict[str, Array]], int]:
     """Each bone's values over time, by degree of freedom, and the number of frames."""
-    rows = defaultdict(list)
-    for words in lines:
-        rows[words[0]].append(words[1:])
-    frames = len(rows["root"])
-    if not frames:
+    freedoms = {name: bone["dof"] for name, bone in bones.items() if bone.get("dof")}
+    values, rows = {name: array("d") for name in freedoms}, Counter[str]()
+    per_frame = sum(map(len, freedoms.values()))
+    for name, *row in _words(read_lines(path, limit_mb=MOTION_LIMIT_MB, most_lines=_MOST_MOTION_LINES)):
+        if name not in freedoms:
+            continue
+        rows[name] += 1
+        if name == "root":  # the file does not say how many frames there will be
+            check_extent(path, rows[name], points, rows[name] * per_frame)
+        if len(row) != len(freedoms[name]) or rows[name] > rows["root"] + 1:
+            raise ValueError(f"{name} needs {len(freedoms[name])} values in each frame")
+        values[name].extend(map(float, row))
+    if not (frames := rows["root"]):
         raise ValueError("it has no frames")
-    channels = {}
-    for name, bone in bones.items():
-        freedoms = bone.get("dof", [])
-        if freedoms and (len(rows[name]) != frames or any(len(row) != len(freedoms) for row in rows[name])):
-            raise ValueError(f"{name} needs {len(freedoms)} values in each of the {frames} frames")
-        channels[name] = dict(zip(freedoms, np.array(rows[name], float).T, strict=False))
+    channels: dict[str, dict[str, Array]] = {name: {} for name in bones}
+    for name, own in freedoms.items():
+        if rows[name] != frames:
+            raise ValueError(f"{name} needs {len(own)} values in each of the {frames} frames")
+        channels[name] = dict(zip(own, np.reshape(values[name], (frames, -1)).T, strict=True))
     return channels, frames
 
 

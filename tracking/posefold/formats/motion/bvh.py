@@ -4,18 +4,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import bone_lengths, leg_length
 from posefold.data.motion import Motion
-from posefold.formats.motion.joints import MOST_SKELETON_JOINTS, MOTION_LIMIT_MB, find_joints, turned_z_up
-from posefold.formats.text import parsing, read_text
+from posefold.formats.limits import check_duration
+from posefold.formats.motion.joints import MOST_POINTS, MOTION_LIMIT_MB, check_extent, find_joints, turned_z_up
+from posefold.formats.text import MEGABYTE, open_text, parsing
 from posefold.geometry.rotations import euler_product
 
 _MM_PER_UNIT = np.array([1, 10, 25.4, 25.4 / 0.45, 1000])  # mm, cm, inches, CMU's unit, metres
 _USUAL_LEG_MM = 850
+_POSITIONS_AT_ONCE = 200_000
 
 
 @dataclass
@@ -27,20 +30,23 @@ class _Joint:
 
 
 def read_bvh(path: Path) -> Motion:
-    text = read_text(path, limit_mb=MOTION_LIMIT_MB)
-    with parsing(path, "BVH"):
+    with open_text(path, limit_mb=MOTION_LIMIT_MB) as file, parsing(path, "BVH"):
+        text = file.read(MEGABYTE)
         header = re.search(r"MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", text, re.IGNORECASE)
         if not header:
-            raise ValueError("the MOTION section, with Frames and Frame Time, is missing")
+            raise ValueError("the MOTION section, with Frames and Frame Time, is missing from its first megabyte")
         skeleton = _skeleton(iter(text[: header.start()].replace("{", " { ").replace("}", " } ").split()))
         frames, frame_time = int(header[1]), float(header[2])
         channels = sum(len(joint.channels) for joint in skeleton)
-        values = np.array(text[header.end() :].split(), float)
-        if not len(values) or len(values) != frames * channels:
-            raise ValueError(f"it promises {frames} frames of {channels} values, and holds {len(values)} values")
-        if not 1e-5 < frame_time < 10 or not (np.abs(values) < 1e9).all():
-            raise ValueError("its Frame Time or one of its values is out of range")
-        joints = find_joints(path, _positions(skeleton, values.reshape(frames, channels)), named_by_segment=True)
+        check_extent(path, frames, len(skeleton), frames * channels)
+        if not 1e-5 < frame_time < 10:
+            raise ValueError("its Frame Time is out of range")
+        check_duration(path, frames * frame_time)
+        values = _values(text[header.end() :], file, frames, channels)
+        parts = np.array_split(values, -(-frames * len(skeleton) // _POSITIONS_AT_ONCE))
+        joints = np.concatenate(
+            [find_joints(path, _positions(skeleton, part), named_by_segment=True) for part in parts]
+        )
         leg = leg_length(bone_lengths(joints))
         if not 0 < leg < 1e9:
             raise ValueError("its legs have no length")
@@ -48,6 +54,24 @@ def read_bvh(path: Path) -> Motion:
         fps = 1 / frame_time
         # Frame Time has few digits: 0.0083333 stands for 120 Hz.
         return Motion(turned_z_up(joints * scale), round(fps) if abs(fps - round(fps)) < 5e-4 * fps else fps)
+
+
+def _values(text: str, rest: TextIO, frames: int, channels: int) -> Array:
+    """(frames, channels), of the numbers in `text` and the `rest` of the file, a megabyte at a time."""
+    parts, count = [], 0
+    while text and count <= frames * channels:
+        more = rest.read(MEGABYTE)
+        words = text.split()
+        text = (words.pop()[-100:] if more and not text[-1].isspace() else "") + more  # a number may be cut in two
+        parts.append(np.array(words, float))
+        count += len(words)
+        if not (np.abs(parts[-1]) < 1e9).all():
+            raise ValueError("one of its values is out of range")
+    if not count or count != frames * channels:
+        raise ValueError(
+            f"it promises {frames} frames of {channels} values, and holds {'more' if text else count} values"
+        )
+    return np.concatenate(parts).reshape(frames, channels)
 
 
 def _skeleton(words: Iterator[str]) -> list[_Joint]:
@@ -60,8 +84,8 @@ def _skeleton(words: Iterator[str]) -> list[_Joint]:
             name = " ".join(iter(lambda: next(words, "{"), "{"))
             open_joints.append(len(joints))
             joints.append(_Joint(f"{joints[open_joints[-2]].name} end" if keyword == "END" else name, parent))
-            if len(joints) > MOST_SKELETON_JOINTS:
-                raise ValueError(f"it has over {MOST_SKELETON_JOINTS} joints")
+            if len(joints) > MOST_POINTS:
+                raise ValueError(f"it has over {MOST_POINTS} joints")
         elif keyword == "OFFSET":
             joints[open_joints[-1]].offset = np.array([float(next(words, "")) for _ in range(3)])
         elif keyword == "CHANNELS":

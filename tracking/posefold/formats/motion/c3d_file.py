@@ -1,5 +1,6 @@
 """C3D marker files. Coordinates stay in the file's own axes."""
 
+import math
 import struct
 import warnings
 from pathlib import Path
@@ -8,10 +9,12 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.data.motion import Motion
-from posefold.formats.motion.joints import MOTION_LIMIT_MB, motion_from
+from posefold.formats.limits import check_duration
+from posefold.formats.motion.joints import MOTION_LIMIT_MB, check_extent, motion_from
 from posefold.formats.text import MM_PER_UNIT, check_size, parsing
 
 _NOT_POINTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS")
+_MOST_NAMES = 10_000
 _STUMBLES = (
     AssertionError,
     AttributeError,
@@ -47,6 +50,12 @@ def read_points(path: Path) -> tuple[dict[str, Array], float, int]:
             raise ValueError(f"it needs a positive rate and a unit of mm, cm or m, not {fps:g} and {unit!r}")
         if 8 * int(reader.frame_count) * int(reader.point_used) > path.stat().st_size or not reader.point_used:
             raise ValueError(f"it promises {reader.frame_count} frames of {reader.point_used} points, and is shorter")
+        count, used = int(reader.frame_count), int(reader.point_used)
+        check_extent(path, count, used, 3 * count * used)
+        check_duration(path, count / fps)
+        for name in ("LABELS", *_NOT_POINTS):  # the library makes a cell for each name that they claim
+            if (names := reader.get(f"POINT:{name}")) and math.prod(names.dimensions[1:]) > _MOST_NAMES:
+                raise ValueError(f"POINT:{name} claims over {_MOST_NAMES:,} names")
         frames = np.array([points[:, :4] for _, points, _ in reader.read_frames(analog_transform=False)], float)
         if len(frames) < max(reader.frame_count, 1):
             raise ValueError(f"it promises {reader.frame_count} frames, and holds {len(frames)}")

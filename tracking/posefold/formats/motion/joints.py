@@ -20,11 +20,15 @@ from posefold.body.skeleton import (
 from posefold.data.columns import stacked_columns
 from posefold.data.motion import Motion, with_midpoints
 from posefold.errors import InputError
+from posefold.formats.limits import check_frame_count
 from posefold.formats.motion.markers import MAPPING_FILE, has_skin_markers, joints_from_markers, mapped_joints, plain
 from posefold.geometry.rotations import nearest_axis, rotation_about
 
 MOTION_LIMIT_MB = 512
-MOST_SKELETON_JOINTS = 1000
+MOST_POINTS = 1000
+_MOST_POSITIONS = 30_000_000
+# Up to this many positions, a file need not hold a number for each.
+_FEW_POSITIONS = 500_000
 # In order of preference: where a skeleton has both, `LeftArm` is the shoulder and `LeftShoulder` the collar bone.
 _JOINT_NAMES = {
     "shoulder": ("arm", "upperarm", "uparm", "shldr", "humerus", "shoulder"),
@@ -36,6 +40,23 @@ _JOINT_NAMES = {
 }
 # On a marker set these name a spot on the skin halfway along a bone, not the joint above it.
 _SEGMENT_NAMES = {name for joint, names in _JOINT_NAMES.items() for name in names if name != joint}
+
+
+def check_extent(path: Path, frames: int, points: int, values: int) -> None:
+    """Before the positions of so many joints or markers are made, of a file that has so many `values`."""
+    check_frame_count(path, frames)
+    if points > MOST_POINTS:
+        raise InputError(f"{path}: is over the limit of {MOST_POINTS:,} joints or markers. Export only the body's.")
+    if frames * points > _MOST_POSITIONS:
+        raise InputError(
+            f"{path}: has {frames:,} frames of {points} joints or markers, over the limit of {_MOST_POSITIONS:,} "
+            "positions. Export fewer of either."
+        )
+    if frames * points > max(values, _FEW_POSITIONS):
+        raise InputError(
+            f"{path}: has {points} joints or markers, but only {values // frames} values a frame. Export it again, "
+            "without those that never move."
+        )
 
 
 def motion_from(path: Path, markers: dict[str, Array], fps: float, first_frame: int) -> Motion:

@@ -1,7 +1,6 @@
 """Joint centres from skin markers: Plug-in Gait, Helen Hayes, OpenSim's and Qualisys's sets, or the user's mapping."""
 
 import re
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.skeleton import JOINTS, SIDES
 from posefold.errors import InputError
+from posefold.formats.documents import parse_toml
 from posefold.formats.folders import visible_entries
 from posefold.formats.text import parsing, read_text
 from posefold.geometry.rotations import normalised
@@ -34,6 +34,7 @@ _SACRUM, _ROUND_THE_HEAD = "v?sacr(al|um)?", "[lr]([fb]hd|hd[fb]|temple)"
 # Rab, Petuskey and Bagley (2002): the shoulder's centre lies this share of their distance below the acromia.
 _SHOULDER_DROP = 0.17
 _HEAD_BAND_MM = 35
+_MOST_MAPPED = 100
 
 
 def plain(name: str) -> str:
@@ -44,12 +45,14 @@ def plain(name: str) -> str:
 def mapped_joints(path: Path, points: dict[str, Array]) -> dict[str, Array]:
     """Those that a mapping beside the file gives, each as the mean of some markers. `points` has plain names."""
     file = next((entry for entry in visible_entries(path.parent) if entry.name.casefold() == MAPPING_FILE), None)
-    joints = {}
+    joints: dict[str, Array] = {}
     with parsing(file or path, "marker mapping"):
-        for joint, names in tomllib.loads(read_text(file, limit_mb=1) if file else "").items():
+        for joint, names in parse_toml(file, read_text(file, limit_mb=1)).items() if file else ():
             names = [names] if isinstance(names, str) else list(names)
             if joint.casefold() not in JOINTS[2:] or not names:
                 raise InputError(f"{file}: {joint} needs markers, and must be one of {', '.join(JOINTS[2:])}.")
+            if len(names) > _MOST_MAPPED:
+                raise InputError(f"{file}: {joint} is over the limit of {_MOST_MAPPED} markers. List each one once.")
             if missing := [name for name in names if plain(str(name)) not in points]:
                 raise InputError(f"{file}: {path.name} has no marker named {missing[0]}. Correct the mapping.")
             joints[joint.casefold()] = np.mean([points[plain(name)] for name in names], axis=0)

@@ -1,5 +1,6 @@
 """Reading a video file's pictures, times and sound."""
 
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,9 +16,14 @@ from av.video.reformatter import VideoReformatter
 
 from posefold.arrays import Array, Size
 from posefold.errors import InputError
+from posefold.formats.limits import LARGEST_SIDE_PX, MOST_FRAMES, check_frame_count, check_picture_size
+from posefold.formats.video.mp4 import check_sample_count
 
 # Playlists and other containers that point at further files or addresses are left out.
 _SELF_CONTAINED = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf,flv,mxf", "protocol_whitelist": "file"}
+# Opening a file decodes its first pictures, and later ones may be of another size. Decoders pad the rows a little.
+_FEW_PIXELS: dict[str, Any] = {"max_pixels": str((LARGEST_SIDE_PX + 128) ** 2)}
+_SLOWEST_SOUND_HZ = 1000
 # Past this many frames there are enough key frames to sample from, and they alone are decoded.
 _LONG_VIDEO_FRAMES = 6000
 _NEAR_FRAMES = 30
@@ -45,8 +51,11 @@ class Video:
 
     @classmethod
     def open(cls, path: Path) -> Video:
+        with suppress(OSError):  # opening it says why
+            check_sample_count(path)
         with _opened(path) as container:
             stream = container.streams.video[0]
+            check_frame_count(path, stream.frames)
             first = next(container.decode(stream), None)
             if first is None:
                 raise InputError(f"{path}: the video has no frames. Copy or export it again.")
@@ -57,6 +66,7 @@ class Video:
             turns = round((180 - first.rotation if _is_tagged_mirrored(first) else first.rotation) / 90) % 4
             widths = first.width, round(first.width * (stream.sample_aspect_ratio or 1))
             size, shown_size = ((first.height, width) if turns % 2 else (width, first.height) for width in widths)
+            check_picture_size(path, *size, *shown_size)
             stamps, times = _stamps_of(path), None
             if stamps is not None and len(stamps) > 1 and stream.time_base:
                 times = (stamps - stamps[0]) * float(stream.time_base)
@@ -65,12 +75,13 @@ class Video:
                     times = None
                 fps = fps if fps and times is None and abs(fps / mean_fps - 1) < 0.02 else float(mean_fps)
             frame_count = max(count, 1) if stamps is None else len(stamps)
+            check_frame_count(path, frame_count)
             return cls(path, size, fps, frame_count, turns, count, times, shown_size)
 
     def frames(self, size: Size, *, grey: bool = False, start: int = 0) -> Iterator[Array]:
         with _opened(self.path) as container:
             if 2 * size[0] <= self.size[0]:  # halving hides the block edges, and no other frame inherits them
-                container.streams.video[0].codec_context.options = {"skip_loop_filter": "noref"}
+                container.streams.video[0].codec_context.options = _FEW_PIXELS | {"skip_loop_filter": "noref"}
             reached = start
             try:
                 for picture in self._pictures(_decoded_from(container, self.path, start), size, grey):
@@ -157,7 +168,7 @@ def _time_stamps(path: Path, size: int, modified_ns: int) -> Array | None:
     """Of each frame, in the order of showing. None unless every packet has one of its own that is shown."""
     stamps: list[int | None] = []
     with _opened(path) as container, suppress(av.InvalidDataError):
-        packets = container.demux(video=0)
+        packets = islice(container.demux(video=0), 2 * MOST_FRAMES)  # enough to be refused
         stamps.extend(packet.pts for packet in packets if packet.size and not (packet.is_discard or packet.is_corrupt))
     with _opened(path) as container:
         first = next(container.decode(video=0)).pts
@@ -181,14 +192,21 @@ def _spaced_in_time(frames: Iterable[av.VideoFrame], spacing_s: float) -> Iterat
 @contextmanager
 def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
-        with av.open(str(path.absolute()), container_options=_SELF_CONTAINED) as container:
+        with av.open(str(path.absolute()), options=_FEW_PIXELS, container_options=_SELF_CONTAINED) as container:
             if not container.streams.video:
                 raise InputError(f"{path}: holds no video. Supply a video file or a folder of images.")
-            container.streams.video[0].codec_context.thread_count = 1  # the cameras are already spread over the cores
+            if (decoder := container.streams.video[0].codec_context) is None:
+                raise InputError(f"{path}: its video is of an unknown kind. Export it again, as H.264.")
+            check_picture_size(path, decoder.width, decoder.height)
+            decoder.options = dict(_FEW_PIXELS)
+            decoder.thread_count = 1  # the cameras are already spread over the cores
             yield container
     except av.FFmpegError as error:
+        # That is all that a decoder says of a picture that is too large.
+        large = f", or have pictures over the limit of {LARGEST_SIDE_PX} px a side" * (error.errno == errno.EINVAL)
         raise InputError(
-            f"{path}: cannot be read as a video ({error.strerror}). It may be cut short; copy or export it again."
+            f"{path}: cannot be read as a video ({error.strerror}). It may be cut short{large}; copy or export it "
+            "again."
         ) from error
 
 
@@ -200,6 +218,8 @@ def read_sound(path: Path, rate: int, most_s: float) -> tuple[Array, float] | No
         resampler, pieces, count, starts = av.AudioResampler("flt", "mono", rate), [], 0, []
         with suppress(av.FFmpegError, ValueError):
             for frame in container.decode(audio=0):
+                if frame.sample_rate < _SLOWEST_SOUND_HZ:  # resampling would multiply it
+                    break
                 starts.append(frame.time or 0)
                 pieces += [piece.to_ndarray()[0] for piece in resampler.resample(frame)]
                 if (count := count + frame.samples) > most_s * frame.sample_rate:

@@ -5,11 +5,8 @@ from pathlib import Path
 from typing import Protocol
 
 from posefold.arrays import Array, Size
-from posefold.errors import InputError
 from posefold.formats.video.file import Video
 from posefold.formats.video.images import Images, is_images
-
-LARGEST_SIDE_PX = 8192
 
 
 class Footage(Protocol):
@@ -31,13 +28,7 @@ class Footage(Protocol):
 
 
 def open_footage(path: Path) -> Footage:
-    if is_images(path):
-        footage: Footage = Images.open(path)
-    else:
-        footage = Video.open(path)
-    if max(footage.size) > LARGEST_SIDE_PX:
-        raise InputError(f"{path}: the pictures are over the limit of {LARGEST_SIDE_PX} px a side. Scale them down.")
-    return footage
+    return Images.open(path) if is_images(path) else Video.open(path)
 
 
 def size_within(size: Size, longest_side: int) -> Size:

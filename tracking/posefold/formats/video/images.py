@@ -1,6 +1,7 @@
 """Footage that is a folder of images, or a single one."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,12 @@ import numpy as np
 from posefold.arrays import Array, Size
 from posefold.errors import InputError
 from posefold.formats.folders import visible_entries
+from posefold.formats.limits import check_picture_size
+from posefold.formats.text import check_size
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
+_LIMIT_MB = 512
+_TIFF_TILE_TAGS = (322, 323)
 
 
 def is_images(path: Path) -> bool:
@@ -58,10 +63,33 @@ class Images:
 
 
 def read_image(file: Path, mode: int) -> Array:
+    check_size(file, _LIMIT_MB)
     try:
-        image = cv2.imdecode(np.fromfile(file, np.uint8), mode)
+        image = None
+        if sides := _claimed_sides(file):
+            check_picture_size(file, *sides)
+            image = cv2.imdecode(np.fromfile(file, np.uint8), mode)
     except OSError, cv2.error:
         image = None
     if image is None:
         raise InputError(f"{file}: cannot be read as an image. Replace it with a whole PNG or JPEG file.")
     return image
+
+
+def _claimed_sides(file: Path) -> list[int]:
+    """From the header alone, which OpenCV cannot read without the pixels. Empty for an unknown kind of file."""
+    from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, TiffImagePlugin, WebPImagePlugin
+
+    # Not Image.open, which has a limit and a warning of its own.
+    for kind in (
+        PngImagePlugin.PngImageFile,
+        JpegImagePlugin.JpegImageFile,
+        BmpImagePlugin.BmpImageFile,
+        PpmImagePlugin.PpmImageFile,
+        TiffImagePlugin.TiffImageFile,
+        WebPImagePlugin.WebPImageFile,
+    ):
+        with suppress(SyntaxError, ValueError, TypeError, OSError), kind(file) as image:
+            tags = getattr(image, "tag_v2", {})
+            return [*image.size, *(int(tags.get(tag, 0)) for tag in _TIFF_TILE_TAGS)]
+    return []

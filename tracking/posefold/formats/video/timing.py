@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from posefold.arrays import Array, Size
+from posefold.errors import InputError
+from posefold.formats.limits import MOST_FRAMES
 from posefold.formats.video.footage import Footage
 
 _SAME_RATE = 0.01
@@ -52,13 +54,18 @@ class Retimed:
         return self.source.samples(size, count)
 
 
-def clock_for(times: Mapping[str, Array], rates: Mapping[str, float]) -> tuple[Array, float]:
+def clock_for(path: Path, times: Mapping[str, Array], rates: Mapping[str, float]) -> tuple[Array, float]:
     """The ticks, from 0 for as long as most cameras run, and their rate. `times` has each camera's on that clock.
 
     They are the frames of the fastest camera, however unevenly it took them, if it starts at 0.
     """
     fastest = max(rates.values())
     end = sorted(own[-1] + 0.5 / rates[name] for name, own in times.items())[(len(times) - 1) // 2]
+    if end * fastest > MOST_FRAMES + 1:
+        raise InputError(
+            f"{path}: {end:,.0f} s at {fastest:g} frames a second are over the limit of {MOST_FRAMES:,} frames. "
+            "Check the frame rate, and that the offsets are in seconds."
+        )
     leaders = [name for name, own in times.items() if own[0] == 0 and rates[name] > (1 - _SAME_RATE) * fastest]
     leader = next((name for name in leaders if times[name][-1] + 1 / rates[name] > end), None)
     ticks = times[leader] if leader else np.arange(max(np.ceil(end * fastest), 0)) / fastest
