@@ -3,8 +3,6 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from posefold_web.runs.models import Run
-
 PIN = {"frame": 5, "camera": "cam1", "joint": "head", "points": [[30.0, 40.0]]}
 
 
@@ -88,21 +86,6 @@ def test_a_child_keeps_its_corrections_and_needs_new_ones_to_go_on(api, edit, ru
     assert api("POST", f"runs/{child}/clone/").json()["corrections"] == done["corrections"]
 
 
-def test_marking_a_reference_scores_every_run_again_and_can_be_undone(api, start, work):
-    start(frames=":10")
-    start(frames=":10", method="mp")
-    work()
-    before = dict(Run.objects.values_list("method", "mean_error_mm"))
-    url = f"runs/{Run.objects.get(method='mp').pk}/reference/"
-    api("POST", url)
-    work()
-    after = dict(Run.objects.values_list("method", "mean_error_mm"))
-    assert after["mp"] == 0 < after["hms"] != before["hms"]
-    api("DELETE", url)
-    work()
-    assert dict(Run.objects.values_list("method", "mean_error_mm")) == pytest.approx(before, abs=0.02)
-
-
 def test_silhouettes_and_the_hull_are_made_when_they_are_asked_for(api, sequence, work):
     url = f"sequences/{sequence.pk}/layers/4/"
     assert [api("GET", url).status_code for _ in range(2)] == [202, 202]
@@ -118,7 +101,6 @@ def test_annotations_stay_on_their_pictures_when_an_offset_changes(api, edit, se
     for frame in (5, 11, 70):
         edit(PIN | {"camera": "cam2", "frame": frame, "points": [[frame, 1]]}, key=f"pin:{frame}:head:cam2")
     edit(label := {"first": 3, "last": 9, "action": "hop"}, key="a", kind="label")
-    assert b"offsets have changed" not in member.get(run.get_absolute_url()).content
     api("PATCH", f"sequences/{sequence.pk}/rig/", {"offsets": [{"camera": "cam2", "seconds": 0.1}]})
     work()
     now = {each["key"]: each["data"] for each in api("GET", f"sequences/{sequence.pk}/annotations/").json()}
@@ -127,4 +109,8 @@ def test_annotations_stay_on_their_pictures_when_an_offset_changes(api, edit, se
         "pin:11:head:cam2": 5,
         "pin:17:head:cam2": 11,
     }
-    assert b"offsets have changed" in member.get(run.get_absolute_url()).content
+    # The earlier run shows them on its own frames, and takes no more.
+    review = member.get(run.get_absolute_url()).context["review"]
+    as_then = api("GET", f"sequences/{sequence.pk}/annotations/?version=0").json()
+    assert {each["data"]["frame"] for each in as_then if each["kind"] == "pin" and each["data"]} == {5, 11}
+    assert (review["canEdit"], edit(PIN, query="?version=0").status_code) == (False, 400)

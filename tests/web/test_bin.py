@@ -1,3 +1,11 @@
+import shutil
+import sqlite3
+from types import SimpleNamespace
+
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from posefold_web.data_folder import keep_ballast
 from posefold_web.datasets.models import Dataset, Sequence
 from posefold_web.jobs.models import Leftover
 from posefold_web.runs.models import Run
@@ -57,3 +65,38 @@ def test_editing_a_sequence_keeps_a_subject_that_is_in_the_bin(api, sequence):
     subject.move_to_bin()
     api("PATCH", f"sequences/{sequence.pk}/", {"name": "other", "subject": "Z"})
     assert Sequence.objects.get().subject == subject
+
+
+def test_emptying_removes_only_what_was_listed(api, member, draft, run):
+    unseen, taken_out = draft({}, "unseen", dataset="Other"), draft({}, "taken out", dataset="Other")
+    for url in (f"datasets/{run.sequence.dataset_id}/", f"sequences/{taken_out}/"):
+        api("DELETE", url)
+    question, listed = member.get("/bin/").context["question"], api("GET", "bin/").json()
+    assert question.startswith("Remove 1 sequence and 1 dataset for good?")
+    assert question.endswith("taken out\nLab, with 1 sequence and 1 run")
+    api("POST", f"bin/sequence/{taken_out}/restore/")
+    for sequence in (unseen, taken_out):
+        api("DELETE", f"sequences/{sequence}/")
+    assert api("POST", "bin/", {"items": listed}).status_code == 204
+    assert sorted(Sequence.objects.values_list("name", flat=True)) == ["taken out", "unseen"]
+    assert not run.folder.exists()
+
+
+def test_deleting_frees_a_disk_that_is_quite_full(api, sequence, monkeypatch):
+    def used():
+        return sum(file.stat().st_size for file in settings.DATA_DIR.rglob("*") if file.is_file())
+
+    def unless_full(execute, sql, *rest):
+        if sql.startswith(("UPDATE", "INSERT", "DELETE")) and used() >= size:
+            cause = sqlite3.OperationalError()
+            cause.sqlite_errorname = "SQLITE_FULL"
+            raise OperationalError from cause
+        return execute(sql, *rest)
+
+    keep_ballast()
+    size = used()
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=size - used()))
+    with connection.execute_wrapper(unless_full):
+        assert api("DELETE", f"sequences/{sequence.pk}/").status_code == 204
+        assert api("POST", "bin/", {"items": api("GET", "bin/").json()}).status_code == 204
+    assert not sequence.folder.exists()

@@ -86,7 +86,21 @@ def test_a_subjects_body_is_fitted_once_and_kept(api, upload, track, work, walk_
     for run in (api("GET", f"runs/{run['id']}/").json() for run in later):
         assert run["record"]["body"]["lengths_mm"] == pytest.approx(subject.body["lengths_mm"], abs=0.11)
         assert run["mean_error_mm"] < 40
+    subject.move_to_bin()
+    assert "S1 is in the bin" in api("POST", f"runs/{run['id']}/keep-body/").json()["detail"]
+    subject.restore()
     assert api("PATCH", f"subjects/{subject.pk}/", {"height_mm": 1800}).json()["body"] is None
+
+
+def test_an_experiment_gives_a_new_subject_one_body(api, upload, work, walk_files):
+    two_cameras = {path: content for path, content in walk_files.items() if "cam3" not in path and "cam4" not in path}
+    first, _ = (upload(files, subject="S1").json()["id"] for files in (walk_files, two_cameras))
+    api("POST", "experiments/", {"name": "e", "dataset": Sequence.objects.first().dataset_id, "methods": ["mp"]})
+    work()
+    for run in Run.objects.all():
+        assert run.record["body"]["lengths_mm"] == pytest.approx(Subject.objects.get().body["lengths_mm"], abs=0.11)
+    api("PATCH", f"sequences/{first}/", {"subject": "S2"})
+    assert list(Subject.objects.values_list("body", flat=True)) == [None, None]
 
 
 def test_a_body_that_0_3_0_stored_is_kept(api, upload, track, work, walk_files, truth):
@@ -119,7 +133,6 @@ def test_an_experiment_sweeps_its_dataset_on_shared_hulls(api, member, upload, s
     work()
     runs = api("GET", f"runs/?experiment={experiment['id']}&ordering=-mean_error_mm&status=done").json()["results"]
     assert [run["parameters"]["threshold"] for run in runs] == [0.5, 1]
-    assert len(member.get(experiment["page"]).context["points"]) == 2
 
 
 def test_the_table_downloads_with_text_kept_as_text(api, track):

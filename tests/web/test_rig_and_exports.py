@@ -89,7 +89,7 @@ def test_a_take_of_humaneva_is_uploaded_as_it_is_shipped(upload, walk, tmp_path,
 def test_a_scale_found_by_two_cameras_is_given_to_all(saved):
     saved(rig=[replace(camera, translation=camera.translation / 10) for camera in CAMERAS])
     sequence = Sequence.objects.get()
-    keep_verdict(sequence, check_rig(sequence.open(["cam1", "cam2"])).record())
+    keep_verdict(sequence, sequence, check_rig(sequence.open(["cam1", "cam2"])).record())
     assert np.array([camera.centre for camera in sequence.open().cameras]) == pytest.approx(
         np.array([camera.centre for camera in CAMERAS])
     )

@@ -100,3 +100,19 @@ def test_guessing_is_throttled_without_locking_out_other_machines():
     assert log_in_with(PASSWORD, REMOTE_ADDR="192.0.2.1") == 302
     LoginAttempt.objects.update(created=timezone.now() - timedelta(minutes=11))
     assert log_in_with(PASSWORD) == 302
+
+
+@pytest.mark.usefixtures("with_password")
+def test_weak_new_passwords_are_not_counted_as_wrong_ones(api):
+    for _ in range(7):
+        refused = api("POST", "account/password/", {"old_password": PASSWORD, "new_password": "short"})
+        assert "too short" in refused.json()["detail"]
+    assert log_in_with(PASSWORD) == 302
+
+
+def test_an_invitation_raises_a_members_role_and_is_not_wasted_on_one_who_has_it(api, log_in, member):
+    viewer, link = log_in("viewer", member.membership.team.name, "viewer"), api("POST", "invitations/").json()["link"]
+    assert "in this team already, as owner" in member.post(link).text
+    assert "Change from viewer to editor" in viewer.get(link).text
+    viewer.post(link)
+    assert list(Membership.objects.values_list("role", flat=True)) == ["owner", "editor"]

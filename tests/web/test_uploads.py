@@ -142,9 +142,26 @@ def test_a_zip_cannot_write_outside_its_sequence(draft, path):
     assert not list(settings.DATA_DIR.rglob("escaped"))
 
 
-def test_a_finished_sequence_cannot_be_changed(member, sequence):
-    assert begin_upload(member, sequence.pk, "calibration.toml", 1, b"x").status_code == 400
-    assert member.post(f"/api/v1/sequences/{sequence.pk}/save/").status_code == 400
+def test_files_that_have_not_begun_are_listed_and_must_be_left_out_on_purpose(api, member, draft, walk_files):
+    late = {"path": "videos/cam4.mp4", "length": len(walk_files.pop("videos/cam4.mp4"))}
+    sequence = draft(walk_files)
+    announced = [late, {"path": "videos/cam1.mp4", "length": 1}]
+    for _ in range(2):
+        assert api("POST", f"sequences/{sequence}/uploads/", {"files": announced}).status_code == 204
+    assert b"videos/cam4.mp4 has 0" in member.get(f"/sequences/{sequence}/upload/").content
+    assert api("POST", f"sequences/{sequence}/save/").json()["detail"].startswith("videos/cam4.mp4: has not arrived")
+    api("DELETE", f"sequences/{sequence}/uploads/")
+    assert api("POST", f"sequences/{sequence}/save/").json()["camera_names"] == ["cam1", "cam2", "cam3"]
+    assert "saved already" in api("POST", f"sequences/{sequence}/save/").json()["detail"]
+
+
+def test_every_file_is_used_or_named(api, member, draft, walk_files):
+    files = {"cam1.M2TS": walk_files["videos/cam1.mp4"], "consent.pdf": b"%PDF-", "cams.yml": b"[" * 100}
+    sequence = draft(files)
+    page = member.get(f"/sequences/{sequence}/upload/").text
+    assert "<br>consent.pdf" in page
+    assert "cams.yml: is nested over the limit" in page
+    assert api("POST", f"sequences/{sequence}/save/").json()["camera_names"] == ["cam1"]
 
 
 def test_proxies_are_served_in_ranges(member, sequence, work):

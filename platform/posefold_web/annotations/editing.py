@@ -1,19 +1,20 @@
 """Storing edits so that none is lost, none is made twice, and none overwrites one that its author has not seen."""
 
-import json
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 from rest_framework import serializers
 
 from posefold.errors import InputError
+from posefold.formats.documents import parse_json
 from posefold_web.annotations import kinds
 from posefold_web.annotations.models import Revision
 from posefold_web.datasets.models import Sequence
 
 FORMAT_VERSION = 1
 MOST_ANNOTATIONS = 20_000
-_LARGEST_FILE_MB = 20
+_LARGEST_FILE_MB, _ITEMS_EACH = 20, 80
 
 
 class Conflict(Exception):
@@ -81,7 +82,7 @@ def _read(sequence: Sequence, file: Any) -> list[tuple[str, str, Any]]:
         raise InputError(f"{file.name}: is over the limit of {_LARGEST_FILE_MB} MB for annotations.")
     read: list[tuple[str, str, Any]] = []
     try:
-        content = json.loads(file.read())
+        content = parse_json(Path(file.name), file.read().decode("utf-8-sig"), _ITEMS_EACH * MOST_ANNOTATIONS)
         if content["format_version"] > FORMAT_VERSION:
             raise InputError(f"{file.name}: was written by a newer Posefold. Upgrade to read it.")
         for each in content["annotations"][: MOST_ANNOTATIONS + 1]:

@@ -38,6 +38,7 @@ _COMPANIONS = ("actions", "markers")
 class Found:
     """In a folder within folders, a zip's contents or loose files alike. Paths are within `root`.
 
+    `unused` has the other files, each with its fault if it was tried as a calibration.
     Of a saved sequence, `present` are the entries that it uses, and `new` the folders of what has been added since.
     """
 
@@ -45,7 +46,7 @@ class Found:
     entries: list[Entry] = field(default_factory=list)
     calibrations: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
+    unused: dict[str, str] = field(default_factory=dict)
     present: list[Entry] = field(default_factory=list)
     new: tuple[str, ...] = ("",)
     fps: float | None = None
@@ -82,7 +83,7 @@ def find_files(sequence: Sequence) -> Found:
         found.new = tuple(f"{folder}/" for folder in sequence.uploads.values_list("within", flat=True).distinct())
     if found.root.is_dir():
         _look_in(found.root, found)
-    found.unknown = [path for path in found.unknown if path.startswith(found.new)]
+    found.unused = {path: why for path, why in found.unused.items() if path.startswith(found.new)}
     if len(found.entries) - len(found.present) > len(KINDS) * MOST_CAMERAS:
         raise InputError(
             f"There are {len(found.entries)} recordings, more than one sequence has. Upload one at a time."
@@ -112,13 +113,14 @@ def _look_in(folder: Path, found: Found) -> None:
             _look_in(path, found)
         elif path in known or (reference and (path == reference or path.stem.casefold() in _COMPANIONS)):
             continue
-        elif (files := tried < _MOST_CALIBRATIONS and calibration_files(path)) and _is_a_calibration(path):
+        elif not (files := tried < _MOST_CALIBRATIONS and calibration_files(path)):
+            found.unused[found.relative(path)] = ""
+        elif fault := _why_no_calibration(path):
+            found.unused[found.relative(path)], tried = fault, tried + 1
+        else:
             known, tried = known + files, tried + 1
             if not any(found.root / other in files for other in found.calibrations):
                 found.calibrations.append(found.relative(path))
-        else:
-            tried += bool(files)
-            found.unknown.append(found.relative(path))
 
 
 def _take_humaneva(layout: Layout, found: Found) -> None:
@@ -131,12 +133,14 @@ def _take_humaneva(layout: Layout, found: Found) -> None:
     found.fps, found.offsets_s = layout.fps, layout.offsets_s
 
 
-def _is_a_calibration(path: Path) -> bool:
-    """A broken one counts too, so that its fault is told; but not a file that may be something else."""
+def _why_no_calibration(path: Path) -> str:
+    """Only a file that may be something else is tried. Any other counts, and its fault is told when it is chosen."""
     try:
-        return path.suffix.lower() not in (".txt", ".json", ".xml", ".yml", ".yaml") or bool(read_calibration(path))
-    except InputError:
-        return False
+        if path.suffix.lower() in (".txt", ".json", ".xml", ".yml", ".yaml"):
+            read_calibration(path)
+    except InputError as error:
+        return str(explain(error))
+    return ""
 
 
 def _holds_frames(folder: Path) -> bool:

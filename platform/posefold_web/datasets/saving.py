@@ -48,7 +48,8 @@ def replace_inputs(sequence: Sequence, **choices: Any) -> None:
         raise InputError("This sequence is not saved yet. Save it instead.")
     before, added = copy(sequence), list(sequence.uploads.values_list("pk", flat=True))
     sequence.notices = [each for each in sequence.notices if each["code"] == NoticeCode.OTHER]
-    _take(sequence, **{"fps": stated_fps(sequence)} | choices)
+    choices.setdefault("fps", stated_fps(sequence))
+    _take(sequence, **choices)
     has_its_files = set(sequence.entries) == set(before.entries)
     if any(before.offsets_s.values()) and "offsets_s" not in choices:
         pace = (before.fps or 1) / (sequence.fps or 1) if has_its_files else 1

@@ -13,10 +13,11 @@ from posefold.errors import InputError
 from posefold.formats.layout import KINDS
 from posefold.formats.video.depth import Depth, holds_depth
 from posefold.formats.video.footage import open_footage, size_within
-from posefold_web.datasets import pairing, receiving, saving
+from posefold_web.datasets import pairing, receiving
 from posefold_web.datasets.api import SequenceFilter
 from posefold_web.datasets.models import Calibration, Dataset, Sequence, Subject
 from posefold_web.datasets.proxies import clip_file
+from posefold_web.datasets.saving import stated_fps
 from posefold_web.datasets.versions import asked_for
 from posefold_web.errors import explain
 from posefold_web.media import serve_file
@@ -90,9 +91,8 @@ def _check_page(request: TeamRequest, sequence: Sequence) -> HttpResponse:
         "none": "None",
     }
     context |= {"cameras": [camera.name for camera in rig], "proposals": pairing.propose(found, rig), "found": found}
-    return render(
-        request, "datasets/draft.html", context | {"stated_fps": sequence.saved and saving.stated_fps(sequence)}
-    )
+    context |= {"unused": list(found.unused.items()), "stated_fps": stated_fps(sequence) if sequence.saved else None}
+    return render(request, "datasets/draft.html", context)
 
 
 @require_safe

@@ -23,7 +23,7 @@ def follow_the_bin(instance: Any, update_fields: frozenset[str] | None, **_: Any
 
 def follow_new_inputs(sequence: Sequence, before: Sequence, **_: Any) -> None:
     used = {version for pair in sequence.runs.values_list("rig_version", "result_version") for version in pair}
-    for unused in sequence.earlier_inputs.exclude(rig_version__in=used - {None}):
+    for unused in sequence.earlier_inputs.exclude(rig_version__in=[each for each in used if each is not None]):
         Leftover.note([unused.folder / unused.proxy_folder])
         unused.delete()
     if sequence.reference_file != before.reference_file:

@@ -1,8 +1,9 @@
 """Which motion a sequence's runs are measured against: the run marked last, or else the uploaded one."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -35,7 +36,7 @@ def mark_as_reference(run: Run) -> None:
 
 @transaction.atomic
 def unmark(sequence: Sequence, run: UUID | None) -> None:
-    sequence.runs.filter(pk=run).update(marked=None)
+    sequence.runs.filter(pk__in=[run] if run else []).update(marked=None)
     settle_reference(sequence.pk)
 
 
@@ -60,6 +61,6 @@ def score_all_again(sequence: Sequence) -> None:
     wake_workers(1)
 
 
-def scorings_to_come(runs: Collection[Run] | QuerySet[Run]) -> QuerySet[Job]:
-    ids = runs.values("pk") if isinstance(runs, QuerySet) else [run.pk for run in runs]
+def scorings_to_come(runs: Iterable[Run]) -> QuerySet[Job]:
+    ids: Any = runs.values("pk") if isinstance(runs, QuerySet) else [run.pk for run in runs]
     return Job.objects.filter(kind="score", status__in=UNFINISHED, subject__in=ids)

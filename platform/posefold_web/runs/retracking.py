@@ -20,23 +20,21 @@ def retrack_run(claim: Claim) -> None:
     parent = run.source
     if parent is None:
         raise InputError("The run that this was to correct has been removed.")
-    if parent.is_on_an_earlier_clock:
-        raise InputError("The cameras' offsets have changed since this run. Repeat it, and correct the new one.")
     earlier = Track.load(parent.result_folder)
-    opened = run.sequence.open(earlier.record.get("cameras", run.cameras))
+    opened = run.inputs.open(earlier.record.get("cameras", run.cameras))
     used = {camera.name for camera in opened.cameras}
     result = retrack(
         opened,
         earlier,
         [_correction(each) for each in run.corrections or []],
         honoured=[_correction(each) for each in parent.corrections or []],
-        other_cameras=[camera for camera in run.sequence.open().cameras if camera.name not in used],
+        other_cameras=[camera for camera in run.inputs.open().cameras if camera.name not in used],
         actions=actions_of(run) or [load_action(name) for name in built_in_actions()],
         progress=claim.report,
     )
     write_preview(claim.scratch / "preview", result)
     (claim.scratch / "preview").replace(run.preview_file)
-    inputs = sequence_hashes(run.sequence, lambda: claim.report(1, 1)) | {
+    inputs = sequence_hashes(run.inputs, lambda: claim.report(1, 1)) | {
         "parent": hash_of(parent.result_folder / JOINTS_FILE)
     }
     result.record.pop("format_version")

@@ -54,7 +54,7 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
         "source": source,
         "scope": f"sequence={pk}",
         "plan": plan_of(sequence),
-        "reference_run": runs.filter(pk=sequence.reference_run).first(),
+        "reference_run": sequence.reference_run and runs.filter(pk=sequence.reference_run).first(),
     }
     return render(request, "runs/sequence.html", context | _table(request, runs) | names_to_offer(request))
 
@@ -123,6 +123,7 @@ def compare(request: TeamRequest) -> HttpResponse:
     runs = list(chosen)
     colours = [colour_of(index) for index in range(len(runs))]
     several = len({run.sequence_id for run in runs}) > 1
+    in_one_room = not several and all(run.inputs.has_the_room_of(runs[0].inputs) for run in runs)
     settings = [listing.settings_of(run) for run in runs]
     rows = {name: [own.get(name, "") for own in settings] for own in settings for name in own}
     # A parameter that only some of the methods have, and alike, says less than one that was set otherwise.
@@ -209,7 +210,7 @@ def _table(request: TeamRequest, runs: QuerySet[Run]) -> dict[str, Any]:
     return {
         "page": page,
         "has_gait": has_gait,
-        "being_scored": set(scorings_to_come(page.object_list).values_list("subject", flat=True)),
+        "being_scored": set(scorings_to_come(page).values_list("subject", flat=True)),
         "method_names": [*installed_methods(), IMPORTED],
         "statuses": Status.values,
     }
