@@ -55,7 +55,8 @@ def test_a_creation_that_is_sent_twice_is_made_once(twice, sequence, start):
     for path, body in requests.items():
         first, second = twice(path, body)
         assert (first.status_code, second.status_code, first.json()) == (201, 201, second.json()), path
-    assert start(idempotency_key="a").url == start(idempotency_key="a").url != start(idempotency_key="a", seed=1).url
+    pages = [start(idempotency_key="a", seed=seed)["Location"] for seed in (0, 0, 1)]
+    assert pages[0] == pages[1] != pages[2]
     assert (Run.objects.count(), Experiment.objects.count(), Team.objects.count()) == (4, 1, 2)
 
 

@@ -91,7 +91,7 @@ def test_a_damaged_video_is_replaced_and_its_file_is_not_touched(api, member, up
 
 def test_a_wrong_rate_is_replaced_and_marks_and_offsets_follow(api, member, upload, walk_files, track, send):
     sequence = upload(walk_files, fps=30, offsets_s={"cam2": 0.1}).json()["id"]
-    old = track(sequence, start_source="found")
+    old = track(sequence, start_source="found", parameters={"fixed_rig": True})
     pin = {"frame": 50, "camera": "cam2", "joint": "head", "points": [[30.0, 40.0]]}
     api("POST", f"sequences/{sequence}/annotations/", {"key": "pin:50:head:cam2", "kind": "pin", "data": pin})
     assert member.get(f"/sequences/{sequence}/inputs/").context["stated_fps"] == 30
@@ -132,13 +132,12 @@ def test_a_mistyped_height_is_corrected_for_the_rig_its_users_and_the_subject(ap
     first = upload(files, subject="S", fps=30, offsets_s={"cam1": 0}).json()["id"]
     api("POST", f"sequences/{first}/rig/", {"height_mm": 1550})
     work()
+    small = np.array([camera.centre for camera in Calibration.objects.get().cameras()])
     upload(files, "second", fps=30, calibration=Calibration.objects.get().pk)
     Subject.objects.update(body={"height_mm": 1550}, body_from=first, height_mm=HEIGHT)
     assert "rescale the cameras" in member.get("/library/").text
     api("POST", f"sequences/{first}/rig/", {"height_mm": HEIGHT})
-    true_mm = np.linalg.norm(demo_cameras()[0].centre - demo_cameras()[2].centre)
     for sequence in Sequence.objects.all():
-        cameras = sequence.cameras()
-        assert np.linalg.norm(cameras[0].centre - cameras[2].centre) == pytest.approx(true_mm, rel=0.03)
+        assert np.array([each.centre for each in sequence.cameras()]) == pytest.approx(small * HEIGHT / 1550, abs=1)
     assert (Calibration.objects.count(), Subject.objects.get().body) == (1, None)
     assert "rescale the cameras" not in member.get("/library/").text

@@ -62,13 +62,13 @@ def test_a_repeat_starts_from_the_reference_that_its_source_did(api, start, impo
 
 
 def test_runs_of_a_part_are_marked_and_ranked_after_whole_ones(api, member, imported):
-    few_frames, few_joints = imported("frames", 1, frames=slice(5)), imported("joints", 2, joints=slice(6))
+    few_frames, few_joints = imported("frames", 1, frames=slice(5)), imported("joints", 2, joints=slice(3, 6))
     whole = [imported("Rival", 30), imported("Rival", 40)]
     ranked = api("GET", "runs/?ordering=mean_error_mm").json()["results"]
     assert [(run["id"], run["coverage_pct"]) for run in ranked] == [
         (whole[0], 100),
         (whole[1], 100),
-        (few_joints, 40),
+        (few_joints, 20),
         (few_frames, 6.9),
     ]
     assert member.get("/runs/").text.count(">partial<") == 2

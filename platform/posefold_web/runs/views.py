@@ -132,9 +132,7 @@ def compare(request: TeamRequest) -> HttpResponse:
         "runs": runs,
         "left_out": len(set(request.GET.getlist("run"))) - len(runs),
         "most": _MOST_COMPARED,
-        "one_sequence": len(runs) > 1
-        and not several
-        and all(run.inputs.has_the_room_of(runs[0].inputs) for run in runs),
+        "one_sequence": len(runs) > 1 and in_one_room,
         "coloured": list(zip(runs, colours, strict=True)),
         "waiting": any(run.job.unfinished for run in runs) or scorings_to_come(runs).exists(),
         "differing": {name: values for name, values in rows.items() if len(set(values)) > 1},

@@ -12,6 +12,7 @@ from posefold.errors import InputError
 from posefold.formats.limits import MOST_FRAMES
 from posefold.formats.video.footage import Footage
 
+_MOST_EMPTY_FRAMES = 100_000
 _SAME_RATE = 0.01
 
 
@@ -65,6 +66,11 @@ def clock_for(path: Path, times: Mapping[str, Array], rates: Mapping[str, float]
         raise InputError(
             f"{path}: {end:,.0f} s at {fastest:g} frames a second are over the limit of {MOST_FRAMES:,} frames. "
             "Check the frame rate, and that the offsets are in seconds."
+        )
+    if end * fastest > _MOST_EMPTY_FRAMES + sum(len(own) * fastest / rates[name] for name, own in times.items()):
+        raise InputError(
+            f"{path}: with these offsets, over {_MOST_EMPTY_FRAMES:,} frames would have no picture. Count them from "
+            "the camera that starts first, and check the frame rate."
         )
     leaders = [name for name, own in times.items() if own[0] == 0 and rates[name] > (1 - _SAME_RATE) * fastest]
     leader = next((name for name in leaders if times[name][-1] + 1 / rates[name] > end), None)
