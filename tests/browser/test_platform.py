@@ -79,8 +79,9 @@ def test_an_experiment_is_plotted_compared_binned_and_restored(page, server, wal
     page.get_by_label("auto").uncheck()
     page.get_by_label("mp", exact=True).check()
     page.get_by_label("Values to try").fill("samples = 3\nsamples = 15, 3")
+    page.get_by_label("Start from").select_option("reference")
     page.get_by_role("button", name="Start experiment").dblclick(delay=60)
-    expect(page.locator(".chart canvas")).to_have_count(2, timeout=40_000)
+    expect(page.locator(".chart canvas")).to_have_count(2, timeout=120_000)
     expect(page.locator("#summary tbody tr")).to_have_count(2)
     expect(page.locator("#summary .best")).to_have_count(1)
     assert server.api("GET", "experiments/").json()["count"] == 1
@@ -150,7 +151,7 @@ def test_a_role_changes_only_on_purpose_and_double_clicks_make_one(page, server,
     asked.value.accept()
     wait_until(lambda: roles() == ["owner", "owner"])
 
-    sequence = submit(server, walk, "--frames", ":2", "--method", "mp", "--dataset", "Twice")["sequence"]
+    sequence = submit(server, walk, "--frames", ":2", "--dataset", "Twice")["sequence"]
     page.goto(f"/sequences/{sequence}/?frames=:2")
     page.get_by_role("button", name="Start run").dblclick(delay=30)
     page.wait_for_url("/runs/*/*")

@@ -15,7 +15,7 @@ FAULTS = """() => {
     if (document.documentElement.scrollWidth > innerWidth) faults.push("scrolls sideways");
     const isShown = element => element.checkVisibility({ opacityProperty: true });
     for (const box of [within, ...within.querySelectorAll(".card, .panel, aside")].filter(isShown))
-        if (box.scrollWidth > box.clientWidth + 1 && !box.querySelector("#differences"))
+        if (box.scrollWidth > box.clientWidth + 1)
             faults.push(`${box.id || box.className || box.tagName} scrolls sideways`);
     const texts = document.createTreeWalker(within, NodeFilter.SHOW_TEXT), range = new Range();
     while (texts.nextNode()) {
@@ -48,6 +48,7 @@ def addresses(context, server, walk, truth, tmp_path_factory):
     server.api("PATCH", f"runs/{run['id']}/", json={"notes": "Barefoot, second visit", "tags": ["baseline", "checked"]})
     (dataset,) = server.api("GET", "datasets/").json()["results"]
     request = {"name": "Samples of the manifold", "dataset": dataset["id"], "methods": ["mp"]}
+    request["start_source"] = "reference"
     experiment = server.api("POST", "experiments/", json=request | {"sweep": {"samples": [3, 9]}}).json()
     draft, binned = (
         server.api("POST", "sequences/", json={"name": "Tuesday morning", "dataset": dataset["name"]}).json()
@@ -102,4 +103,5 @@ def test_no_page_scrolls_sideways_breaks_a_word_or_hides_a_control(page, address
             dialog.evaluate("dialog => dialog.showModal()")
             look(f"{name} {dialog.get_attribute('id')}")
             dialog.evaluate("dialog => dialog.close()")
-    assert {where: found for where, found in faults.items() if found} == {}
+    found = [f"{name} at {width} px: {', '.join(own)}" for (name, width), own in faults.items() if own]
+    assert not found, "\n".join(found)

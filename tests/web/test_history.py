@@ -55,7 +55,8 @@ def test_a_repeat_gives_the_same_result_and_a_clone_shows_its_change(api, member
     work()
     joints = [member.get(f"/api/v1/runs/{run}/files/joints.trc/").getvalue() for run in (first, again, changed)]
     assert joints[0] == joints[1] != joints[2]
-    assert member.get(f"/runs/compare/?run={first}&run={changed}").context["differing"] == {"particles": ["9", "35"]}
+    ((name, cells),) = member.get(f"/runs/compare/?run={first}&run={changed}").context["differing"]
+    assert (name, [value for _, value in cells]) == ("particles", ["9", "35"])
     assert (
         member.get(f"{sequence.get_absolute_url()}?clone={changed}").context["form"]["pf-tle.particles"].value() == "9"
     )

@@ -101,7 +101,7 @@ def settings_of(run: Run) -> dict[str, str]:
     return {
         "sequence": run.sequence.name,
         "method": run.label,
-        **{name: parameter_text(value) for name, value in run.parameters.items()},
+        **{name: parameter_text(value).replace(",", ", ") for name, value in run.parameters.items()},
         "actions": ", ".join(run.actions),
         "cameras": ", ".join(run.cameras or run.inputs.camera_names),
         "frames": run.range_text or "all",

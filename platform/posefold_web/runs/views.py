@@ -135,7 +135,7 @@ def compare(request: TeamRequest) -> HttpResponse:
         "one_sequence": len(runs) > 1 and in_one_room,
         "coloured": list(zip(runs, colours, strict=True)),
         "waiting": any(run.job.unfinished for run in runs) or scorings_to_come(runs).exists(),
-        "differing": {name: values for name, values in rows.items() if len(set(values)) > 1},
+        "differing": [(name, list(zip(runs, own, strict=True))) for name, own in rows.items() if len(set(own)) > 1],
         "shared": {name: values[0] for name, values in rows.items() if len(set(values)) == 1 and values[0]},
         "curves": [
             _curve(run, listing.variant_of(run) + f" on {run.sequence}" * several, colour)
