@@ -6,18 +6,20 @@ import signal
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from contextlib import suppress
 
 import httpx
 
 POSEFOLD = [sys.executable, "-m", "posefold"]
+CHUNK_HEADERS = {"Tus-Resumable": "1.0.0", "Content-Type": "application/offset+octet-stream"}
 
 
 def wait_until(check, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := check()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.03)
+        time.sleep(0.05)
     return found
 
 
@@ -48,11 +50,21 @@ class Server:
     def log_in(self, team="Lab"):
         self.token = self.command("adduser", "tester", "--team", team, "--print-token").stdout.strip()
 
-    def api(self, method, path, **options):
-        headers = {"Authorization": f"Bearer {self.token}"}
-        return httpx.request(
-            method, f"{self.url}/api/v1/{path}", headers=headers, trust_env=False, timeout=30, **options
-        )
+    def api(self, method, path, headers=None, **options):
+        headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
+        # Without `verify`, each request would load the system's certificates, which takes longer than the rest.
+        options = {"trust_env": False, "verify": False, "timeout": 30} | options
+        return httpx.request(method, f"{self.url}/api/v1/{path}", headers=headers, **options)
+
+    def begin_upload(self, sequence, path, length):
+        """Returns its id."""
+        metadata = f"sequence {b64encode(sequence.encode()).decode()},path {b64encode(path.encode()).decode()}"
+        headers = {"Tus-Resumable": "1.0.0", "Upload-Length": str(length), "Upload-Metadata": metadata}
+        return self.api("POST", "uploads/", headers).raise_for_status().headers["Location"].split("/")[-2]
+
+    def send_chunk(self, upload, offset, content, headers=None):
+        headers = CHUNK_HEADERS | {"Upload-Offset": str(offset)} | (headers or {})
+        return self.api("PATCH", f"uploads/{upload}/", headers, content=content)
 
     def submitting(self, *words):
         return ["submit", *words, "--server", self.url, "--token", self.token]
