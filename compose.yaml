@@ -4,9 +4,15 @@ x-posefold: &posefold
   restart: unless-stopped
   init: true
   environment:
+    POSEFOLD_DATA: /data
     POSEFOLD_DATABASE_URL: postgresql://posefold:${POSTGRES_PASSWORD:?Set it in .env}@database/posefold
     POSEFOLD_BROKER_URL: redis://broker/0
-    POSEFOLD_HTTPS_PROXY: ${POSEFOLD_HTTPS_PROXY:-}
+    # These are passed on from .env, if it sets them.
+    POSEFOLD_ALLOWED_HOSTS:
+    POSEFOLD_HTTPS_PROXY:
+    POSEFOLD_JOBS_AT_ONCE:
+    POSEFOLD_HULL_CACHE_GB:
+    POSEFOLD_TIME_ZONE:
   volumes: [data:/data]
   depends_on:
     database: { condition: service_healthy }

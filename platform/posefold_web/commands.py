@@ -28,11 +28,15 @@ def serve(
     server.serve(host, port, demo=demo)
 
 
-def worker(data: DataOption = None) -> None:
+def worker(
+    data: DataOption = None, until_input_ends: Annotated[bool, typer.Option("--until-input-ends", hidden=True)] = False
+) -> None:
     """Start one more worker for a server's data folder, here or on another machine."""
     _set_up_django(data)
-    from posefold_web.jobs.worker import run_worker
+    from posefold_web.jobs.worker import run_worker, stop_when_input_ends
 
+    if until_input_ends:
+        stop_when_input_ends()
     run_worker()
 
 

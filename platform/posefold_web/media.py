@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpRe
 
 from posefold_web.data_folder import check_space
 
-# Each stalled stream would hold one of the server's threads, so a player gets this much and asks again.
+# A paused stream would hold one of the browser's few connections, so a player gets this much and asks again.
 _MOST_BYTES, _OPEN_ENDED_BYTES = 2**20, 2**18
 
 

@@ -3,6 +3,7 @@ from functools import partial
 from pathlib import Path
 
 import environ
+from django.http.request import split_domain_port
 
 from posefold import __version__
 from posefold_web.data_folder import data_folder, secret_key
@@ -13,14 +14,16 @@ DATA_DIR = data_folder()
 
 SECRET_KEY = secret_key()
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("POSEFOLD_ALLOWED_HOSTS", default=[])]
+LOCAL_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+# Each may have a port, which only the link for the first account needs.
+PUBLIC_HOSTS = env.list("POSEFOLD_ALLOWED_HOSTS", default=[])
+ALLOWED_HOSTS = [*LOCAL_HOSTS, *(split_domain_port(host)[0] or host for host in PUBLIC_HOSTS)]
 ROOT_URLCONF = "posefold_web.urls"
 USE_I18N = False
 TIME_ZONE = env.str("POSEFOLD_TIME_ZONE", default="UTC")
 
 # The address of a proxy that ends HTTPS in front of the server, and says who its clients are.
 HTTPS_PROXY = env.str("POSEFOLD_HTTPS_PROXY", default="")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(HTTPS_PROXY)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -39,11 +42,13 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "posefold_web.middleware.content_security_policy",
+    "posefold_web.errors.JsonRefusalsMiddleware",
     "posefold_web.datasets.tus.TusMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "posefold_web.teams.access.AccessMiddleware",
+    "posefold_web.bodies.BodyMiddleware",  # those above must not read a body; those below see each request once
     "django.middleware.csrf.CsrfViewMiddleware",
     "posefold_web.errors.ExplainMiddleware",
 ]
@@ -55,7 +60,10 @@ TEMPLATES = [
     }
 ]
 DATA_UPLOAD_MAX_NUMBER_FILES = 501  # motion files to train on, and their labels
-LARGEST_REQUEST_BYTES = 600 * 2**20
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "posefold_web.bodies.SpaceCheckingUploadHandler",
+]
 STATIC_URL = "/static/"
 STATIC_ROOT = PACKAGE_DIR / "static"
 WHITENOISE_USE_FINDERS = True  # for the API's documentation viewer
@@ -116,7 +124,7 @@ if BROKER_FILE:
     CELERY_BROKER_URL = "sqla+sqlite:///broker"
     _BROKER_OPTIONS: dict[str, object] = {"creator": partial(sqlite3.connect, BROKER_FILE, check_same_thread=False)}
 else:
-    # A request must not hang on a broker that is down; the job is in the database all the same.
+    # A message is soon given up on a broker that is down; the job is in the database all the same.
     CELERY_BROKER_URL = _OWN_BROKER
     _BROKER_OPTIONS = {"max_retries": 1, "socket_connect_timeout": 2, "socket_timeout": 5}
 CELERY_BROKER_TRANSPORT_OPTIONS = _BROKER_OPTIONS
@@ -150,5 +158,5 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {"django.request": {"level": "ERROR"}, "uvicorn": {"level": "ERROR"}},
 }

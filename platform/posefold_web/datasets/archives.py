@@ -22,6 +22,10 @@ def waiting_zips(sequence: Sequence) -> list[Path]:
     return [zip.destination for zip in sequence.uploads.filter(path__iendswith=".zip") if zip.destination.is_file()]
 
 
+def unpacked_folder(zip_file: Path) -> Path:
+    return zip_file.with_name(f"{zip_file.stem}-unpacked")
+
+
 def unpack(claim: Claim) -> None:
     """Each zip becomes a folder beside it. A damaged entry is left out, and named."""
     sequence = Sequence.objects.get(pk=claim.job.subject)
@@ -34,7 +38,7 @@ def unpack(claim: Claim) -> None:
             raise InputError(f"{path}: cannot be unpacked ({error}). Zip it again, or upload the folder.") from error
     with claim.finishing():
         for index, path in enumerate(zips):
-            target = path.with_name(f"{path.stem}-unpacked")
+            target = unpacked_folder(path)
             shutil.rmtree(target, ignore_errors=True)  # of an earlier zip of this name
             (claim.scratch / str(index)).rename(target)
             path.unlink()

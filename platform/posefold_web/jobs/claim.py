@@ -18,7 +18,7 @@ from django.utils.module_loading import import_string
 
 from posefold.arrays import on_compiling
 from posefold_web.data_folder import check_space
-from posefold_web.errors import explain
+from posefold_web.errors import OWN_FAULT, explain
 from posefold_web.jobs import queue
 from posefold_web.jobs.models import Job, Priority, Status
 
@@ -106,9 +106,7 @@ def _run(claim: Claim) -> None:
         message = explain(error)
         if message is None and claim.held.exists():
             log.exception("Job %s failed", claim.job)
-        queue.end(
-            claim.held, Status.FAILED, message or "Posefold met a fault of its own. The server's log has the details."
-        )
+        queue.end(claim.held, Status.FAILED, message or OWN_FAULT)
     finally:
         held_tokens.discard(claim.token)
 

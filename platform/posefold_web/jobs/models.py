@@ -6,6 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 
+from posefold_web.jobs.backup_lease import is_backup_running
+
 _SILENT_WORKER = timedelta(seconds=10)
 
 
@@ -95,7 +97,8 @@ class Leftover(models.Model):
 
     @classmethod
     def remove_all(cls) -> None:
-        while batch := list(cls.objects.all()[:500]):
+        """Not while a backup runs, since its copy of the database may have their rows. A worker removes them later."""
+        while (batch := list(cls.objects.all()[:500])) and not is_backup_running():
             for leftover in batch:
                 shutil.rmtree(settings.DATA_DIR / leftover.path, ignore_errors=True)
             cls.objects.filter(pk__in=[leftover.pk for leftover in batch]).delete()

@@ -1,5 +1,7 @@
 """Putting jobs in the queue, ending them, and recovering those that a dead worker left."""
 
+import logging
+import threading
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -17,6 +19,9 @@ LEASE = timedelta(seconds=15)
 MOST_ATTEMPTS = 3
 # A worker that ends a job looks for the next, so more messages than threads gain nothing.
 _MOST_MESSAGES = 64
+# Messages go from threads of their own, so that no request waits for a broker that is down.
+_senders = threading.BoundedSemaphore(8)
+log = logging.getLogger(__name__)
 
 
 def enqueue(
@@ -34,8 +39,21 @@ def enqueue(
 
 def wake_workers(jobs: int) -> None:
     """With a Celery group of one task for each job. If the broker is down, the workers' own upkeep finds them."""
-    tasks = group([app.signature(RUN_NEXT_JOB) for _ in range(min(jobs, _MOST_MESSAGES))], app=app)
-    transaction.on_commit(lambda: tasks.apply_async(retry=False), robust=True)
+
+    def start_sending() -> None:
+        if jobs and _senders.acquire(blocking=False):
+            threading.Thread(target=_send, args=[min(jobs, _MOST_MESSAGES)], daemon=True).start()
+
+    transaction.on_commit(start_sending, robust=True)
+
+
+def _send(messages: int) -> None:
+    try:
+        group([app.signature(RUN_NEXT_JOB) for _ in range(messages)], app=app).apply_async(retry=False)
+    except Exception as error:
+        log.warning("The broker cannot be reached (%s). Jobs start a few seconds later without it.", error)
+    finally:
+        _senders.release()
 
 
 def startable() -> QuerySet[Job]:

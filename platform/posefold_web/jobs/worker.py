@@ -2,6 +2,8 @@
 
 import ctypes
 import logging
+import os
+import signal
 import sqlite3
 import sys
 import threading
@@ -14,7 +16,7 @@ from contextlib import closing
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
@@ -25,7 +27,9 @@ from posefold_web.jobs import claim, queue
 from posefold_web.jobs.celery import RUN_NEXT_JOB, app
 from posefold_web.jobs.models import Leftover, Priority, Worker
 
+GRACE_S = 10  # to hand its jobs back, once it is told to stop
 _UPKEEP_EVERY_S = 2
+_threads = threading.BoundedSemaphore(settings.JOBS_AT_ONCE + 1)
 _long_jobs = threading.BoundedSemaphore(settings.JOBS_AT_ONCE)
 _worker_id = uuid.uuid4()
 log = logging.getLogger(__name__)
@@ -51,23 +55,46 @@ def run_worker() -> None:
     try:
         app.worker_main(["--quiet", "worker", *options, "--without-heartbeat"])
     finally:
+        claim.stopping.set()
         Worker.objects.filter(pk=_worker_id).delete()
+
+
+def stop_when_input_ends() -> None:
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(GRACE_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def prepare_broker() -> None:
     """Create the embedded one's tables before two processes race to."""
     if settings.BROKER_FILE:
-        with app.connection_for_write() as connection:
-            app.amqp.queues[app.conf.task_default_queue](connection).declare()
+        with app.connection_for_write() as broker:
+            app.amqp.queues[app.conf.task_default_queue](broker).declare()
 
 
 def _run_jobs() -> None:
     """Until the queue has nothing that this thread may take."""
+    if not _threads.acquire(blocking=False):
+        return
     try:
         while claim.run_next_job(Priority.QUICK) or _run_a_long_job():
             _give_memory_back()
     finally:
+        _threads.release()
         close_old_connections()
+
+
+def _run_jobs_unasked() -> None:
+    """In a thread of its own, which ends here."""
+    try:
+        _run_jobs()
+    finally:
+        connection.close()
 
 
 def _give_memory_back() -> None:
@@ -105,8 +132,8 @@ def _stay_alive() -> None:
 
 def _tidy() -> None:
     queue.recover()
-    if len(claim.held_tokens) < settings.JOBS_AT_ONCE and queue.startable().exists():
-        queue.wake_workers(1)  # its message was lost, or went to a worker that was busy
+    if queue.startable().exists():  # the broker is down, or the job's message went to a worker that was busy
+        threading.Thread(target=_run_jobs_unasked, daemon=False).start()
     claim.clear_scratch()
     Leftover.remove_all()
     if settings.BROKER_FILE:  # it keeps every message that it has delivered

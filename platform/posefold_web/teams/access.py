@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from posefold_web.errors import is_api, refusal
 from posefold_web.teams.models import ApiToken, Membership, Role, Team
 
 TEAM_IN_SESSION = "team"
@@ -43,7 +43,7 @@ def needs[View: Callable[..., Any]](to_read: str, to_change: str | None = None) 
 class AccessMiddleware(MiddlewareMixin):
     def process_request(self, request: Any) -> None:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        request.by_token = scheme.lower() == "bearer" and _is_api(request)
+        request.by_token = scheme.lower() == "bearer" and is_api(request)
         memberships = Membership.objects.select_related("team", "user").filter(user__is_active=True)
         if request.by_token:
             request.membership = memberships.filter(tokens__in=ApiToken.matching(token.strip())).first()
@@ -55,26 +55,29 @@ class AccessMiddleware(MiddlewareMixin):
         request.team = request.membership and request.membership.team
 
     def process_view(self, request: Any, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
-        wanted = getattr(getattr(view, "cls", view), "needs", _Needs())
-        least = wanted.to_read if request.method in ("GET", "HEAD", "OPTIONS") else wanted.to_change
-        if least == ANYONE:
-            return None
-        if not (request.user and request.user.is_authenticated):
-            if _is_api(request):
-                detail = "Log in, or send a valid API token as `Authorization: Bearer TOKEN`."
-                return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+        return turn_away(request, least_role(request, view))
+
+
+def least_role(request: HttpRequest, view: Any) -> str:
+    wanted = getattr(getattr(view, "cls", view), "needs", _Needs())
+    return wanted.to_read if request.method in ("GET", "HEAD", "OPTIONS") else wanted.to_change
+
+
+def turn_away(request: Any, least: str) -> HttpResponse | None:
+    """The answer to someone who has less than that role, or None if they may go on."""
+    if least == ANYONE:
+        return None
+    if not (request.user and request.user.is_authenticated):
+        if not is_api(request):
             return redirect_to_login(request.get_full_path())
-        if least == ANY_USER or (request.membership and request.membership.has_role(least)):
-            return None
-        detail = (
-            f"This takes an {least}, and your role in {request.team} is {request.membership.role}. Ask an owner."
-            if request.membership
-            else "You are not in a team. Ask one of its owners for an invitation."
-        )
-        if _is_api(request):
-            return JsonResponse({"detail": detail}, status=403)
-        return render(request, "problem.html", {"title": "Not allowed", "detail": detail}, status=403)
-
-
-def _is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/api/")
+        response = refusal(request, 401, "Log in, or send a valid API token as `Authorization: Bearer TOKEN`.")
+        response["WWW-Authenticate"] = "Bearer"
+        return response
+    if least == ANY_USER or (request.membership and request.membership.has_role(least)):
+        return None
+    detail = (
+        f"This takes an {least}, and your role in {request.team} is {request.membership.role}. Ask an owner."
+        if request.membership
+        else "You are not in a team. Ask one of its owners for an invitation."
+    )
+    return refusal(request, 403, detail, title="Not allowed")
