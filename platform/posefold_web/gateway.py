@@ -32,7 +32,7 @@ _MOST_DISCARDED_BYTES = 16 * 2**20
 
 type Message = dict[str, Any]
 type Receive = Callable[[], Awaitable[Message]]
-type Send = Callable[[Message], Awaitable[None]]
+type Send = Callable[[Any], Awaitable[None]]
 
 
 class Gateway(ASGIHandler):

@@ -13,7 +13,6 @@ from posefold_web.bin import views as bin_views
 from posefold_web.datasets import api as datasets_api
 from posefold_web.datasets import tus
 from posefold_web.datasets import views as datasets
-from posefold_web.errors import handler400, handler500  # noqa: F401
 from posefold_web.runs import api as runs_api
 from posefold_web.runs import rig_api, rig_page
 from posefold_web.runs import views as runs
@@ -34,6 +33,8 @@ def health(request: HttpRequest) -> JsonResponse:
 class Schema(SpectacularAPIView):
     pass
 
+
+handler400, handler500 = "posefold_web.errors.handler400", "posefold_web.errors.handler500"
 
 api = SimpleRouter(use_regex_path=False)
 for prefix, viewset in {

@@ -38,6 +38,12 @@ def test_a_second_message_does_nothing(run_with, job):
     assert (job.status, Team.objects.count()) == (Status.DONE, 1)
 
 
+def test_a_running_job_holds_a_lease_that_runs_out(run_with, job):
+    began = timezone.now()
+    run_with(store_a_result)
+    assert began < job.due <= timezone.now() + queue.LEASE
+
+
 def test_a_job_cancelled_while_it_runs_stores_nothing(run_with, job):
     def handler(held):
         queue.end(Job.objects.all(), Status.CANCELLED)
