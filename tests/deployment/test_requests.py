@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from servers import CHUNK_HEADERS, Server
+from servers import CHUNK_HEADERS, Server, wait_until
 
 MB = 2**20
 JSON, FILES = {"Content-Type": "application/json"}, {"Content-Type": "multipart/form-data; boundary=b"}
@@ -138,6 +138,7 @@ def test_stalled_and_idle_clients_keep_nobody_waiting(server):
     content = os.urandom(20 * MB)
     trained = server.api("POST", "actions/", data={"name": "large"}, files={"motions": ("a.trc", content)}).json()
     assert (server.data / "actions" / trained["id"] / "input" / "a.trc").read_bytes() == content
+    wait_until(lambda: not list((server.data / "incoming").iterdir()))
     (server.data / "actions" / trained["id"] / "action.npz").write_bytes(content)
     with ExitStack() as stack:
         for _ in range(12):  # more than the server has threads
