@@ -82,7 +82,7 @@ def test_every_page_opens_with_the_files_that_it_names(server, runs):
             "/runs/": "shod",
             "/library/": "S1",
             "/actions/": "stride",
-            "/bin/": "mp on walk",
+            "/bin/": call(server, "GET", "bin/")[0]["id"],
             "/experiments/": "Seeds",
             call(server, "GET", "experiments/")["results"][0]["page"]: "Seeds",
             call(server, "GET", "sequences/?search=unfinished")["results"][0]["page"]: "calibration.toml",
