@@ -98,6 +98,8 @@ def test_every_page_opens_with_the_files_that_it_names(server, runs):
         for path, words in pages.items():
             page = browser.get(path).raise_for_status().text
             assert words in page, path
+            if re.search(r'"clipFrames": \d', page):  # it then begins with each camera's first clip
+                page = re.sub(r"(/proxies/\d)\.mp4", r"\1/0.mp4", page)
             named |= set(re.findall(r'"(/[\w/-]+(?:\d\.mp4|\.jpg|/files/\w+\.\w+/)(?:\?\w+=\d+)?)"', page))
         assert len(named) >= 4 + 2 * len(runs)  # the videos, and each run's summary and frames
         assert {path: browser.get(path).status_code for path in named} == dict.fromkeys(named, 200)
