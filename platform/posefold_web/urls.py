@@ -34,6 +34,8 @@ class Schema(SpectacularAPIView):
     pass
 
 
+handler400, handler500 = "posefold_web.errors.handler400", "posefold_web.errors.handler500"
+
 api = SimpleRouter(use_regex_path=False)
 for prefix, viewset in {
     "account": teams_api.AccountViewSet,
