@@ -33,7 +33,7 @@ _STATUSES = {TooLarge: 413, RequestDataTooBig: 413, Stalled: 408}
 def explain(error: Exception) -> str | None:
     """A message that a user can act on, or None if the fault is the program's."""
     if _is_full_disk(error):
-        return "The server's disk is full. Empty the bin or free some space, then try again."
+        return "The server's disk is full. Delete something and empty the bin, or free some space, then try again."
     if isinstance(error, TooManyFilesSent):
         return f"One request takes up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files. Choose fewer."
     if isinstance(error, TooManyFieldsSent):
