@@ -14,7 +14,7 @@ from posefold_web.datasets import api as datasets_api
 from posefold_web.datasets import tus
 from posefold_web.datasets import views as datasets
 from posefold_web.runs import api as runs_api
-from posefold_web.runs import rig_api, rig_page
+from posefold_web.runs import curves, rig_api, rig_page
 from posefold_web.runs import views as runs
 from posefold_web.teams import api as teams_api
 from posefold_web.teams import views as teams
@@ -89,6 +89,7 @@ urlpatterns = [
     path("api/v1/sequences/<uuid:pk>/annotations/history/", annotations.HistoryView.as_view(), name="api-history"),
     path("api/v1/sequences/<uuid:pk>/annotations/file/", annotations.FileView.as_view(), name="api-annotations-file"),
     path("api/v1/sequences/<uuid:pk>/rig/", rig_api.RigView.as_view(), name="api-rig"),
+    path("api/v1/runs/<uuid:pk>/curves/", curves.CurvesView.as_view(), name="api-run-curves"),
     path("api/v1/runs/<uuid:pk>/retrack/", annotations.RetrackView.as_view(), name="api-run-retrack"),
     path("api/v1/runs/<uuid:pk>/train/", annotations.TrainView.as_view(), name="api-run-train"),
     path("api/v1/", include(api.urls)),

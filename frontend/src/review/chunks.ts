@@ -23,6 +23,17 @@ export class Chunks<T> {
     return loading;
   }
 
+  /** Every frame within `reach` of this one, of `frameCount` in all. Those further ahead begin to load too. */
+  loadAround(frame: number, reach: number, frameCount: number): Promise<unknown> {
+    const [first, last] = [Math.max(frame - reach, 0), Math.min(frame + reach, frameCount - 1)];
+    if (first > last) return Promise.resolve();
+    const needed = [this.load(last)];
+    for (let at = first; at < last; at += this.framesEach) needed.push(this.load(at));
+    const ahead = Math.min(last + this.framesEach / 4, frameCount - 1);
+    this.load(ahead).catch(() => "it is asked for again when it is needed");
+    return Promise.all(needed);
+  }
+
   /** The chunk, and the frame's place in it. */
   at(frame: number): [T, number] | null {
     const content = this.ready.get(Math.floor(frame / this.framesEach));

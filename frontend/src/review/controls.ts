@@ -2,16 +2,37 @@ import { find, make } from "../dom";
 import type { ReviewData } from "./data";
 import type { Player } from "./player";
 
+const TEXT_FIELDS = "textarea, input:not([type=range], [type=checkbox], [type=file])";
+
+const isDragging = () => document.querySelector("canvas:active") !== null;
+
+/** Whether someone is in the middle of typing or dragging, or of a dialog. */
+export const isOccupied = () =>
+  isDragging() || document.querySelector(`:is(${TEXT_FIELDS}):focus, dialog[open]`) !== null;
+
+export async function untilReleased(): Promise<void> {
+  while (isDragging()) await new Promise(requestAnimationFrame);
+}
+
 /** The keyboard's commands, each also on its button if it has one. The help sheet lists them. */
 export class Commands {
   private readonly byKey = new Map<string, () => void>();
 
   constructor() {
+    // A control keeps its own keys only if the keyboard led to it. After a click on Undo, Space plays.
+    let cameByKeyboard = true;
+    document.addEventListener("pointerdown", () => {
+      cameByKeyboard = false;
+    });
     document.addEventListener("keydown", (event) => {
-      const target = event.target as Element;
-      const typing = target.matches("textarea, select, input:not([type=range], [type=checkbox])");
-      const pressesControl = event.key === " " && target.matches(":is(button, summary, [type=checkbox]):focus-visible");
-      if (typing || pressesControl || event.altKey || document.querySelector("dialog[open]")) return;
+      const target = event.target as HTMLElement;
+      cameByKeyboard ||= event.key === "Tab";
+      if (event.altKey || document.querySelector("dialog[open]")) return;
+      const ownKeys = event.key === " " ? "select, button, summary, [type=checkbox], [type=file]" : "select";
+      if (target.matches(TEXT_FIELDS) || (cameByKeyboard && target.matches(ownKeys))) {
+        if (event.key === "Escape") target.blur();
+        return;
+      }
       const name =
         { " ": "Space", ArrowLeft: "←", ArrowRight: "→" }[event.key] ??
         event.key.replace(/^[a-z]$/, (key) => key.toUpperCase());
@@ -19,6 +40,7 @@ export class Commands {
       const act = this.byKey.get(held + name);
       if (!act) return;
       event.preventDefault();
+      if (!cameByKeyboard) target.blur(); // some browsers would press it even so, as the key comes up
       act();
     });
     this.add("?", "Show this sheet", () => find<HTMLDialogElement>("#help").showModal(), "#show-help");
@@ -58,10 +80,7 @@ export function bindPlayback(
     },
     "#loop",
   );
-  speed.onchange = () => {
-    player.setSpeed(Number(speed.value));
-    speed.blur(); // or the keys would go on changing it
-  };
+  speed.onchange = () => player.setSpeed(Number(speed.value));
   scrub.max = String(player.frameCount - 1);
   scrub.oninput = () => player.seek(scrub.valueAsNumber);
   return () => {

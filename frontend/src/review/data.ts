@@ -24,6 +24,8 @@ export interface ReviewData {
   sequence: string;
   user: string;
   canEdit: boolean;
+  /** The query that gets annotations in the pixels of this page's videos. */
+  marksQuery: string;
   isDepth: boolean;
   fps: number;
   frameCount: number;
@@ -57,8 +59,10 @@ export const COLOURS = {
   middle: "#ffffff",
   reference: "#9be564",
   mark: "#ff4fd8",
+  theirs: "#ffe45e",
   quiet: "#8b95a5",
   line: "#2b3340",
+  lane: "#0f1319",
 };
 /** For the runs beside the one under review, which has its sides' colours in the views and white in plots. */
 export const RUN_COLOURS = ["#e6eaf0", "#c08bff", "#ffe45e", "#ff6f91"];

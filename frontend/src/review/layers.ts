@@ -1,16 +1,17 @@
 import { Quaternion, Vector3, type Vector4 } from "three";
 import { API, call } from "../api";
 import { address } from "./address";
+import type { FixedPin } from "./annotate/marks";
 import { Chunks } from "./chunks";
 import { COLOURS, jointColour, type ReviewData, RUN_COLOURS } from "./data";
 import type { Pose, Run } from "./run";
 
-const USUAL = "skeleton,truth,cameras";
+const USUAL = "skeleton,solid,truth,cameras";
 const HULL_FRAMES = 16;
-const TRAIL_S = 0.75;
+export const TRAIL_S = 0.75;
 const [FLOOR_LINES, FLOOR_STEP_MM] = [6, 500];
 
-export type Layer = "skeleton" | "body" | "truth" | "silhouettes" | "hull" | "cameras" | "floor" | "trails";
+export type Layer = "skeleton" | "solid" | "body" | "truth" | "silhouettes" | "hull" | "cameras" | "floor" | "trails";
 
 /** Outlines are by camera, as flat x and y. Colours are hexadecimal red, green and blue for each point. */
 export interface Observed {
@@ -22,7 +23,10 @@ export interface Observed {
 /** What the layers that are on show of one frame, for the cameras' views and the 3D view alike. */
 export interface Drawing {
   skeletons: { pose: Pose; colour?: string }[];
+  /** Of the run under review, as are the spheres of its body. */
+  pose: Pose;
   spheres: Vector4[] | null;
+  pins: FixedPin[];
   trails: { points: Vector3[]; colour: string }[];
   observed: Observed | null;
   has: (layer: Layer) => boolean;
@@ -56,10 +60,10 @@ export class Layers {
     return (this.on.has("silhouettes") || this.on.has("hull")) && !this.observed.at(frame);
   }
 
-  /** `pose` stands in for the first run's own. */
-  drawing(frame: number, pose: Pose): Drawing {
+  drawing(frame: number, pins: FixedPin[]): Drawing {
     const has = (layer: Layer) => this.on.has(layer);
     const [run, ...beside] = this.runs;
+    const pose = run.pose(frame);
     const truth = this.runs.map((each) => each.pose(frame, "reference")).find(Boolean) ?? null;
     this.loadObserved(frame);
     const [chunk, place] = this.observed.at(frame) ?? [[], 0];
@@ -69,7 +73,9 @@ export class Layers {
         ...beside.map((each, n) => ({ pose: has("skeleton") ? each.pose(frame) : null, colour: RUN_COLOURS[n + 1] })),
         { pose: has("skeleton") ? pose : null },
       ],
-      spheres: has("body") ? run.spheres(frame) : null,
+      pose,
+      spheres: run.spheres(frame),
+      pins,
       trails: has("trails") ? this.trails(run, frame) : [],
       observed: chunk[place] ?? null,
       has,

@@ -20,6 +20,15 @@ export function bindTabs(onChange: () => void): void {
   choose(tabs.find((tab) => tab.id === `tab-${address.text("tab")}`) ?? tabs[0]);
 }
 
+/** Add the problems of scoring to the run's own warnings, which are folded away behind their count. */
+export function showWarnings({ summary }: Run): void {
+  const fold = find("#warnings");
+  fold.append(...summary.problems.map((text) => make("p", { className: "notice" }, text)));
+  const count = fold.querySelectorAll(".notice").length;
+  find("summary", fold).textContent = count === 1 ? "1 warning" : `${count} warnings`;
+  fold.hidden = !count;
+}
+
 /** Which runs are shown, and their errors by joint: over the run, or in this frame. Returns its update. */
 export function runsPanel(data: ReviewData, runs: Run[]): (frame: number) => void {
   const ids = runs.map((run) => run.data.id);
@@ -32,7 +41,7 @@ export function runsPanel(data: ReviewData, runs: Run[]): (frame: number) => voi
   }
   const adding = document.querySelector<HTMLSelectElement>("#add-run");
   adding?.addEventListener("change", () => show([...ids, adding.value]));
-  find("#panel-runs").append(...runs[0].summary.problems.map((text) => make("p", { className: "notice" }, text)));
+  showWarnings(runs[0]);
 
   const [table, scope] = [find("#joint-errors"), find<HTMLSelectElement>("#error-scope")];
   table.hidden = !runs.some((run) => run.summary.jointErrors);

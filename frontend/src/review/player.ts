@@ -38,15 +38,25 @@ export class Player {
     this.seek(this.playing && (from < first || from >= last) ? first : from);
   }
 
+  /** Returns the frame that it comes to rest on. */
+  pause(): number {
+    if (this.playing) this.step(0);
+    return this.wanted;
+  }
+
+  /** Pause on a frame. */
+  goTo(frame: number): void {
+    this.started = null;
+    this.seek(frame);
+  }
+
   setSpeed(speed: number): void {
     this.speed = speed;
     this.seek(this.playing ? this.frame : this.wanted);
   }
 
   step(frames: number): void {
-    const from = this.playing ? this.frame : this.wanted;
-    this.started = null;
-    this.seek(from + frames);
+    this.goTo((this.playing ? this.frame : this.wanted) + frames);
   }
 
   seek(frame: number): void {

@@ -3,7 +3,6 @@ import { type Chunks, rowsOf } from "./chunks";
 import { type ByFrame, downloadJson, type Point, type RunData, type Triple } from "./data";
 
 const FRAMES_IN_CHUNK = 128;
-const [FRAMES_BEHIND, FRAMES_AHEAD] = [46, 32];
 
 type Part = "pose" | "reference" | "spheres" | "manifolds" | "landmarks";
 /** The joints and then any landmarks, in millimetres; or null in a gap. A point that is not known is NaN. */
@@ -59,12 +58,9 @@ export class Run {
     return frame >= this.summary.firstFrame && frame < this.summary.firstFrame + this.summary.frameCount;
   }
 
-  /** With the frames just before it, for trails. Those ahead begin to load too. */
-  async load(frame: number): Promise<void> {
-    const loading = (at: number) => (this.covers(at) ? this.rows.load(at - this.summary.firstFrame) : null);
-    const needed = [loading(frame), loading(frame - FRAMES_BEHIND)];
-    loading(frame + FRAMES_AHEAD)?.catch(() => "it is asked for again when it is needed");
-    await Promise.all(needed);
+  /** With `reach` frames on either side, for framing and trails. */
+  load(frame: number, reach: number): Promise<unknown> {
+    return this.rows.loadAround(frame - this.summary.firstFrame, reach, this.summary.frameCount);
   }
 
   action(frame: number): string {
@@ -72,7 +68,7 @@ export class Run {
   }
 
   error(frame: number): number | null {
-    return this.summary.errors?.[frame - this.summary.firstFrame] ?? null;
+    return frame in this.preview ? null : (this.summary.errors?.[frame - this.summary.firstFrame] ?? null);
   }
 
   pose(frame: number, part: "pose" | "reference" = "pose"): Pose {

@@ -1,36 +1,42 @@
 import { Vector3 } from "three";
 import { find, make } from "../dom";
 import { address } from "./address";
+import { askWhoseToKeep } from "./annotate/conflict";
+import { Marks } from "./annotate/marks";
 import { annotationPanels } from "./annotate/panels";
 import { bindRetrack } from "./annotate/retrack";
 import { Store } from "./annotate/store";
 import { Tools } from "./annotate/tools";
 import { bindPlayback, Commands } from "./controls";
-import type { ReviewData } from "./data";
-import { type Drawing, floorLines, Layers } from "./layers";
+import { Curves } from "./curves";
+import type { Point, ReviewData } from "./data";
+import { FrameAxis } from "./frame-axis";
+import { type Drawing, floorLines, Layers, TRAIL_S } from "./layers";
 import { bindTabs, manifoldsPanel, runsPanel } from "./panels";
 import { Player } from "./player";
 import { announce, fail, withWebGl } from "./problems";
 import { Run } from "./run";
 import { Timeline } from "./timeline";
-import type { CameraView } from "./views/camera-view";
+import type { CameraView, Region } from "./views/camera-view";
+import { type Bounds, bindFollowing, boundsAt, reachOf } from "./views/framing";
 import { arrange, fetchPictures, openViews } from "./views/grid";
 import { drawLayers } from "./views/overlay";
 import { Scene } from "./views/scene";
 
-// When following, a view shows this much round the pelvis.
-const FOLLOWED_MM = 2400;
+// With the whole pictures, the 3D view stands back by this much, to show the room.
+const ROOM_VIEW = 2.5;
 
 /** The page of a run that measured the joints in the room. */
 export async function openWorkbench(data: ReviewData): Promise<void> {
   const views = openViews(data);
   const runs = await Promise.all(data.runs.map(Run.open));
   const [run] = runs;
+  const [up, reach] = [new Vector3(...run.summary.floor.up), Math.max(reachOf(data), Math.ceil(TRAIL_S * data.fps))];
   const fetchFrame = (frame: number) =>
     fetchPictures(
       views,
       frame,
-      runs.map((each) => each.load(frame)),
+      runs.map((each) => each.load(frame, each === run ? reach : 0)),
     );
   const player = new Player(data.frameCount, data.fps, fetchFrame, fail);
   const [commands, store] = [new Commands(), new Store(data)];
@@ -39,11 +45,15 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
     return [run.action(frame), run.error(frame)?.toFixed(0).concat(" mm")];
   });
   const setRange = bindRange(player, commands, () => timeline.draw());
-  const timeline = new Timeline(player, runs, () => store.all(), setRange);
+  const axis = new FrameAxis(find("#timeline"), find("#timeline .playhead"), player, setRange);
+  const timeline = new Timeline(player, runs, () => store.all(), axis);
+  const curves = new Curves(data, player, axis, draw);
   bindDoubts(player, run, commands);
-  const framing = bindFraming(data, views, player, commands, draw);
+  const maximise = bindMaximising(data, views, player, commands);
+  const isFollowing = bindFollowing(views, commands, draw);
   const layers = new Layers(data, runs, draw, fail);
-  const tools = new Tools(data, views, run, player, store, commands, draw);
+  const marks = new Marks(data, views, run, store);
+  const tools = new Tools(data, views, marks, player, store, commands, draw, (joint) => curves.choose(joint));
   const updateAnnotations = annotationPanels(data, run, player, store, commands);
   const panels = [runsPanel(data, runs), manifoldsPanel(run)];
   if (data.canEdit)
@@ -59,19 +69,25 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
     view.overlay = () => {
       if (!drawing) return;
       drawLayers(view, index, drawing, fixtures);
+      const chosen = drawing.pose?.[data.points.indexOf(curves.joint ?? "")];
+      if (chosen) view.dot(view.pinhole.project(chosen), "#ffffff", 8, true);
+      marks.draw(view);
       tools.draw(view);
     };
   }
 
   function draw(): void {
     const { frame } = player;
-    drawing = layers.drawing(frame, tools.pose());
-    const followed = framing.following ? run.pose(frame)?.[0] : undefined;
+    marks.update(frame);
+    tools.update();
+    drawing = layers.drawing(frame, marks.fixed());
+    const bounds = boundsAt(data, (at) => run.pose(at), frame, up);
     for (const view of views) {
-      if (followed) view.frameOn(view.pinhole.project(followed), FOLLOWED_MM * view.pinhole.pixelsPerMm(followed));
+      view.subject = bounds && regionOf(bounds, view, marks.contestedPoints(view));
       view.draw();
     }
-    if (!player.playing || scene?.orbit.isDueWhilePlaying()) scene?.draw(drawing, followed);
+    if (!player.playing || scene?.orbit.isDueWhilePlaying())
+      scene?.draw(drawing, bounds, isFollowing() ? 1 : ROOM_VIEW);
     for (const update of panels) update(frame);
     find("#building").hidden = !layers.isWaiting(frame);
   }
@@ -79,7 +95,8 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
   player.onChange = () => {
     draw();
     showCounter();
-    timeline.mark();
+    axis.mark();
+    curves.mark();
     address.set("frame", player.frame);
   };
   store.onChange = () => {
@@ -87,16 +104,38 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
     timeline.draw();
     updateAnnotations();
   };
+  store.onConflict = (mine, theirs) =>
+    askWhoseToKeep(mine, theirs, (frame, versions) => {
+      const own = views.filter((view) =>
+        versions.some(({ data }) => "camera" in data && data.camera === view.camera.name),
+      );
+      if (own.length && own.every((view) => view.element.hidden)) maximise(null);
+      for (const view of own) view.resetZoom(isFollowing());
+      player.goTo(frame);
+    });
+  curves.open();
   bindTabs(store.onChange);
   player.seek(address.number("frame") ?? run.summary.firstFrame);
   void store.start();
   // Starting WebGL can take longer than everything else, so the first picture does not wait for it.
   await new Promise((resolve) => new MutationObserver(resolve).observe(find("#counter"), { childList: true }));
   await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-  scene = withWebGl(
-    () => new Scene(find("#scene"), data, new Vector3(...run.summary.centre), data.isDepth ? 5500 : 7500, fixtures),
-  );
+  scene = withWebGl(() => new Scene(find("#scene"), data, new Vector3(...run.summary.centre), fixtures));
+  scene?.orbit.onClick((pixel) => {
+    const joint = scene.pointAt(pixel);
+    if (joint) void curves.choose(joint);
+  });
   draw();
+}
+
+/** The person's part of a view's picture, widened to take in any other points. */
+function regionOf({ centre, radius, halfHeight }: Bounds, { pinhole }: CameraView, others: Point[]): Region {
+  const [[x, y], scale] = [pinhole.project(centre), pinhole.pixelsPerMm(centre)];
+  return {
+    centre: [x, y],
+    halfWidth: Math.max(scale * radius, ...others.map(([u]) => 1.3 * Math.abs(u - x))),
+    halfHeight: Math.max(scale * halfHeight, scale * radius, ...others.map(([, v]) => 1.3 * Math.abs(v - y))),
+  };
 }
 
 /** The in and out points. Returns what sets both. */
@@ -136,9 +175,7 @@ function bindRange(player: Player, commands: Commands, onChange: () => void): (f
 function bindDoubts(player: Player, run: Run, commands: Commands): void {
   const starts = run.summary.doubtful.map(([first]) => first);
   const go = (frame?: number) =>
-    frame === undefined
-      ? announce("No stretch of this run looks doubtful.", "good")
-      : player.step(frame - player.frame);
+    frame === undefined ? announce("No stretch of this run looks doubtful.", "good") : player.goTo(frame);
   commands.add(
     "N",
     "Next doubtful stretch",
@@ -150,15 +187,13 @@ function bindDoubts(player: Player, run: Run, commands: Commands): void {
   );
 }
 
-/** Maximising a view, and following the person. */
-function bindFraming(
+/** Returns what maximises a view by its name, or with null shows them all. */
+function bindMaximising(
   data: ReviewData,
   views: CameraView[],
   player: Player,
   commands: Commands,
-  redraw: () => void,
-): { following: boolean } {
-  const state = { following: address.text("follow") === "1" };
+): (name: string | null) => void {
   const tiles = new Map<string, HTMLElement>([
     ["3D", find("#scene")],
     ...views.map((view, n) => [data.isDepth && !n ? "depth" : view.camera.name, view.element] as const),
@@ -188,34 +223,6 @@ function bindFraming(
         () => toggle(name),
       );
   }
-  function follow(following: boolean): void {
-    state.following = following;
-    find("#follow").ariaPressed = String(following);
-    address.set("follow", following ? 1 : null);
-    for (const view of views) view.resetZoom();
-  }
-  commands.add(
-    "F",
-    "Zoom in and follow the person, or zoom out",
-    () => {
-      follow(!state.following);
-      redraw();
-    },
-    "#follow",
-  );
-  for (const view of views) {
-    // Zooming by hand takes over from following, where it stands.
-    view.canvas.addEventListener(
-      "wheel",
-      () => {
-        state.following = false;
-        find("#follow").ariaPressed = "false";
-        address.set("follow", null);
-      },
-      { passive: true },
-    );
-  }
-  follow(state.following);
   maximise(tiles.has(address.text("view") ?? "") ? address.text("view") : null);
-  return state;
+  return maximise;
 }

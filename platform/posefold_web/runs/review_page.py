@@ -44,6 +44,7 @@ def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] 
         "sequence": str(sequence.pk),
         "user": membership.user.username,
         "canEdit": membership.can_edit,
+        "marksQuery": "pixels=proxy",
         "fps": sequence.fps,
         "frameCount": sequence.shown_frames,
         "isDepth": sequence.is_depth,

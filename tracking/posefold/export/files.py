@@ -91,7 +91,8 @@ def _without_gaps(motion: Motion, notes: list[str]) -> Motion:
     )
 
 
-def _write_csv(path: Path, result: Track) -> None:
+def measured_columns(result: Track) -> dict[str, Array]:
+    """The CSV's positions, angles and confidences, by column name."""
     motion = result.motion
     columns = {
         f"{name}_{axis}_mm": point[:, n] for name, point in motion.points.items() for n, axis in enumerate("xyz")
@@ -106,7 +107,11 @@ def _write_csv(path: Path, result: Track) -> None:
             for name, values in angles.items()
         }
         confidences |= of_angles
-    columns |= {f"{name}_confidence": values for name, values in confidences.items()}
+    return columns | {f"{name}_confidence": values for name, values in confidences.items()}
+
+
+def _write_csv(path: Path, result: Track) -> None:
+    motion, columns = result.motion, measured_columns(result)
     numbers = ",".join(["%.2f"] * len(columns))
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)

@@ -12,7 +12,7 @@ export interface Unsaved {
 export class Outbox {
   edits: Unsaved[];
 
-  constructor(readonly prefix: string) {
+  constructor(private readonly prefix: string) {
     const names = Object.keys(localStorage).filter((name) => name.startsWith(prefix));
     this.edits = names.map((name) => JSON.parse(localStorage[name])).sort((a, b) => a.order - b.order);
   }
@@ -28,9 +28,10 @@ export class Outbox {
     localStorage.removeItem(this.prefix + edit.mark);
   }
 
-  /** The waiting edits of a key now build on this revision. */
-  rebase(key: string, base: number): void {
-    for (const edit of this.edits) if (edit.change.key === key) this.write(Object.assign(edit, { base }));
+  /** The waiting edits of a key that built on one revision now build on another. */
+  rebase(key: string, from: number, base: number): void {
+    for (const edit of this.edits)
+      if (edit.change.key === key && edit.base === from) this.write(Object.assign(edit, { base }));
   }
 
   private write(edit: Unsaved): void {

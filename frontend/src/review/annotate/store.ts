@@ -1,8 +1,8 @@
 import { API, call, Refusal } from "../../api";
-import { find, make } from "../../dom";
+import { find } from "../../dom";
 import type { ReviewData } from "../data";
-import { announce, fail, withdraw } from "../problems";
-import { type Annotation, type Change, describe, newKey, type Revision } from "./kinds";
+import { announce, fail } from "../problems";
+import { type Annotation, type Change, frameOf, newKey, type Revision } from "./kinds";
 import { Outbox, type Unsaved } from "./outbox";
 
 const LOOK_EVERY_MS = 3000;
@@ -17,18 +17,29 @@ type Step = { before: Change; after: Change }[];
  */
 export class Store {
   onChange = () => {};
+  /** Resolves to whether this user's edit is to replace a colleague's. */
+  onConflict = async (_mine: Change, _theirs: Revision) => false;
+  /** The colleague's revision, for as long as that question is open. */
+  contested: Revision | null = null;
   readonly url: string;
+  /** Of the names under which the browser keeps this user's work on this sequence. */
+  readonly prefix: string;
   private readonly saved = new Map<string, Revision>();
   private readonly outbox: Outbox;
   private readonly steps: { undo: Step[]; redo: Step[] };
+  /** From a key and a base to the revision that this user has since made of it, or has chosen to replace. */
+  private readonly successors = new Map<string, number>();
+  private current: Annotation[] | null = null;
   private saving: Promise<void> | null = null;
   private trouble = "";
   private since = 0;
 
   constructor(private readonly data: ReviewData) {
     this.url = `${API}sequences/${data.sequence}/annotations/`;
-    this.outbox = new Outbox(`posefold:${data.user}:${data.sequence}:`);
-    this.steps = JSON.parse(sessionStorage.getItem(this.outbox.prefix) ?? '{"undo": [], "redo": []}');
+    this.prefix = `posefold:${data.user}:${data.sequence}:`;
+    this.outbox = new Outbox(this.prefix);
+    if (!data.canEdit) this.outbox.edits = []; // they wait for a page that can send them
+    this.steps = JSON.parse(sessionStorage.getItem(this.prefix) ?? '{"undo": [], "redo": []}');
     addEventListener("beforeunload", (event) => this.outbox.edits.length && event.preventDefault());
   }
 
@@ -40,33 +51,45 @@ export class Store {
   }
 
   async look(): Promise<void> {
-    const revisions = await call<Revision[]>("GET", `${this.url}?pixels=proxy&since=${this.since}`).catch(() => []);
+    const revisions = await call<Revision[]>("GET", `${this.url}?${this.data.marksQuery}&since=${this.since}`).catch(
+      () => [],
+    );
     for (const revision of revisions) this.keep(revision);
     this.since = Math.max(this.since, revisions.at(-1)?.id ?? 0);
-    if (revisions.length) this.onChange();
+    if (revisions.length) this.notify();
   }
 
-  /** A swap belongs to one run, and only that of the run under review is among them. */
-  all(): Annotation[] {
+  get isSaving(): boolean {
+    return this.saving !== null;
+  }
+
+  /** In the order of their frames. A swap belongs to one run, and only that of the run under review is among them. */
+  all(): readonly Annotation[] {
+    if (this.current) return this.current;
     const latest = new Map<string, Change>([
       ...this.saved,
       ...this.outbox.edits.map(({ change }) => [change.key, change] as const),
     ]);
-    return [...latest.values()].filter(
-      (each): each is Annotation =>
-        each.data !== null && (each.kind !== "swap" || each.data.run === this.data.runs[0].id),
-    );
+    const isShown = (each: Change): each is Annotation =>
+      each.data !== null && (each.kind !== "swap" || each.data.run === this.data.runs[0].id);
+    this.current = [...latest.values()].filter(isShown).sort((a, b) => frameOf(a) - frameOf(b));
+    return this.current;
   }
 
   get(key: string): Change | undefined {
     return this.outbox.edits.filter(({ change }) => change.key === key).at(-1)?.change ?? this.saved.get(key);
   }
 
-  /** As one step of undoing. */
-  edit(...changes: Change[]): void {
+  /** The revision behind what the user sees of a key. An edit that takes time notes it when it begins. */
+  baseOf(key: string): number {
+    return this.outbox.edits.findLast(({ change }) => change.key === key)?.base ?? this.saved.get(key)?.id ?? 0;
+  }
+
+  /** As one step of undoing. Without a `base`, it builds on what is shown now. */
+  edit(changes: Change[], base?: number): void {
     this.steps.undo.push(changes.map((after) => ({ before: this.stateOf(after), after })));
     this.steps.redo = [];
-    for (const change of changes) this.send(change);
+    for (const change of changes) this.send(change, base);
     this.changed();
   }
 
@@ -92,8 +115,16 @@ export class Store {
     return { key, kind, data: this.get(key)?.data ?? null } as Change;
   }
 
-  private send(change: Change): void {
-    this.outbox.add({ change, mark: newKey(), base: this.saved.get(change.key)?.id ?? 0 });
+  private send(change: Change, base = this.baseOf(change.key)): void {
+    const successor = this.successors.get(`${change.key} ${base}`) ?? 0;
+    if (successor > base) this.send(change, successor);
+    else this.outbox.add({ change, mark: newKey(), base });
+  }
+
+  /** Edits that began where this one did, sent or not, now build on a later revision. */
+  private rebase({ change, base }: Unsaved, revision: Revision): void {
+    this.successors.set(`${change.key} ${base}`, revision.id);
+    this.outbox.rebase(change.key, base, revision.id);
   }
 
   private keep(revision: Revision): void {
@@ -102,8 +133,13 @@ export class Store {
 
   private changed(): void {
     this.steps.undo = this.steps.undo.slice(-200);
-    sessionStorage.setItem(this.outbox.prefix, JSON.stringify(this.steps));
-    if (this.outbox.edits.length && this.data.canEdit) this.saving ??= this.saveAll();
+    sessionStorage.setItem(this.prefix, JSON.stringify(this.steps));
+    if (this.outbox.edits.length) this.saving ??= this.saveAll();
+    this.notify();
+  }
+
+  private notify(): void {
+    this.current = null;
     this.showState();
     this.onChange();
   }
@@ -121,8 +157,7 @@ export class Store {
     for (let failures = 0; this.outbox.edits.length; ) {
       this.trouble = await this.save(this.outbox.edits[0]);
       failures = this.trouble ? failures + 1 : 0;
-      this.showState();
-      this.onChange();
+      this.notify();
       if (failures)
         await new Promise((resolve) => setTimeout(resolve, RETRY_AFTER_MS[failures - 1] ?? RETRY_AFTER_MS.at(-1)));
     }
@@ -133,10 +168,10 @@ export class Store {
   private async save(edit: Unsaved): Promise<string> {
     const { change, mark, base } = edit;
     try {
-      const revision = await call<Revision>("POST", `${this.url}?pixels=proxy`, { ...change, mark, base });
+      const revision = await call<Revision>("POST", `${this.url}?${this.data.marksQuery}`, { ...change, mark, base });
       this.keep(revision);
       this.outbox.remove(edit);
-      this.outbox.rebase(change.key, revision.id);
+      this.rebase(edit, revision);
     } catch (error) {
       const status = error instanceof Refusal ? error.status : 0;
       if (error instanceof Refusal && status === 409) await this.settle(edit, error.answer as Revision);
@@ -150,26 +185,11 @@ export class Store {
 
   private async settle(mine: Unsaved, theirs: Revision): Promise<void> {
     this.keep(theirs);
-    this.trouble = "choose whose to keep";
-    this.showState();
-    const what = theirs.data ? `changed this too (${describe(theirs)})` : "removed what you have changed";
-    const keepMine = await new Promise<boolean>((resolve) => {
-      const choice = (text: string, answer: boolean) =>
-        make("button", { className: "plain", onclick: () => resolve(answer) }, text);
-      find("#conflict").replaceChildren(
-        make(
-          "span",
-          { className: "grow" },
-          `${theirs.author ?? "Someone"} has just ${what}. The history keeps theirs either way.`,
-        ),
-        choice("Keep mine", true),
-        choice("Keep theirs", false),
-      );
-      find("#conflict").hidden = false;
-      withdraw();
-    });
-    find("#conflict").hidden = true;
-    if (keepMine) this.outbox.rebase(mine.change.key, theirs.id);
+    [this.contested, this.trouble] = [theirs, "choose whose to keep"];
+    this.notify();
+    const keepMine = await this.onConflict(this.get(theirs.key) ?? mine.change, theirs);
+    this.contested = null;
+    if (keepMine) this.rebase(mine, theirs);
     else
       for (const edit of this.outbox.edits.filter(({ change }) => change.key === mine.change.key))
         this.outbox.remove(edit);

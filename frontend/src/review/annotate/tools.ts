@@ -3,48 +3,37 @@ import { find } from "../../dom";
 import type { Commands } from "../controls";
 import { COLOURS, type Point, plainName, type ReviewData } from "../data";
 import type { Player } from "../player";
-import type { Pose, Run } from "../run";
-import type { CameraView, Gesture } from "../views/camera-view";
-import { whereRaysMeet } from "../views/pinhole";
+import type { CameraView, Drag, Gesture } from "../views/camera-view";
 import { type Annotation, newKey, pinKey } from "./kinds";
+import type { Marks, Pin } from "./marks";
 import type { Store } from "./store";
 
 const REACH_PX = 9;
 const FURTHEST_MM = 100_000;
 const HINTS = {
   joints: "Drag a joint to where it should be.",
-  person: "Click the person to follow.",
+  person: "Click the person to follow. F shows the whole picture.",
   ignore: "Drag round a region that the tracker should ignore.",
 };
 type Tool = keyof typeof HINTS;
-type Pin = Extract<Annotation, { kind: "pin" }>;
 
-/** Correcting in the cameras' views, and drawing the corrections there. */
+/** Choosing a joint in the cameras' views and, for an editor, correcting there. */
 export class Tools {
   private tool: Tool = "joints";
   /** The joint last touched, whose epipolar line is shown while only one view pins it. */
   private active: { joint: string; frame: number } | null = null;
-  private hovered: { view: CameraView; joint: string } | null = null;
-  /** What is being dragged, before it is an edit. */
-  private held: Annotation | null = null;
-  private shown: Annotation[] = [];
+  private hovered: { view: CameraView; joint: string; at: Point } | null = null;
 
   constructor(
     private readonly data: ReviewData,
-    private readonly views: CameraView[],
-    private readonly run: Run,
+    views: CameraView[],
+    private readonly marks: Marks,
     private readonly player: Player,
     private readonly store: Store,
     commands: Commands,
     private readonly redraw: () => void,
+    private readonly chooseJoint: (joint: string) => void,
   ) {
-    if (!data.canEdit) return;
-    commands.add("J", "Drag joints", () => this.choose("joints"), "#tool-joints");
-    if (!data.isDepth) commands.add("P", "Click the person to follow", () => this.choose("person"), "#tool-person");
-    commands.add("X", "Mark a region to ignore", () => this.choose("ignore"), "#tool-ignore");
-    commands.add("Escape", "Let go of the joint or the tool", () => this.choose("joints"));
-    commands.add("Delete", "Remove the pins of the joint last dragged", () => this.unpin());
-    commands.add("Backspace", "", () => this.unpin());
     const gestures: Record<Tool, Gesture> = {
       joints: (view, at) => this.dragJoint(view, at),
       person: (view, at) => this.markPerson(view, at),
@@ -54,35 +43,25 @@ export class Tools {
       view.gesture = (...where) => gestures[this.tool](...where);
       view.hover = (_, at) => this.hover(view, at);
     }
-  }
-
-  /** The run's pose with its pinned joints moved. Call it before drawing a frame. */
-  pose(): Pose {
-    const { frame } = this.player;
-    const all = [...this.store.all().filter(({ key }) => key !== this.held?.key), ...(this.held ? [this.held] : [])];
-    this.shown = all.filter(({ data }) =>
-      "frame" in data ? data.frame === frame : data.first <= frame && frame <= data.last,
-    );
-    if (this.data.canEdit) find("#hint").textContent = this.hint();
-    const moved = this.run.pose(frame)?.map((place, joint) => {
-      const rays = this.pinsOf(this.data.points[joint]).flatMap((pin) => this.rayOf(pin) ?? []);
-      return rays.length ? whereRaysMeet(rays, place) : place;
-    });
-    return moved ?? null;
+    if (!data.canEdit) return;
+    commands.add("J", "Drag joints", () => this.choose("joints"), "#tool-joints");
+    if (!data.isDepth) commands.add("P", "Click the person to follow", () => this.choose("person"), "#tool-person");
+    commands.add("X", "Mark a region to ignore", () => this.choose("ignore"), "#tool-ignore");
+    commands.add("Escape", "Let go of the joint or the tool", () => this.choose("joints"));
+    commands.add("Delete", "Remove the pins of the joint last dragged", () => this.unpin());
+    commands.add("Backspace", "", () => this.unpin());
   }
 
   draw(view: CameraView): void {
     view.line(this.epipolarLine(view), COLOURS.mark, 1);
-    for (const { kind, data } of this.shown) {
-      if (!("camera" in data) || data.camera !== view.camera.name) continue;
-      if (kind === "ignore") {
-        view.line([...data.points, data.points[0]], "#ff8585", 1.5);
-        view.context.fillStyle = "#ff858544";
-        view.context.fill();
-      } else view.dot(data.points[0], COLOURS.mark, kind === "pin" ? 6 : 14, true);
-    }
-    const place = this.hovered?.view === view && this.placesIn(view)[this.data.points.indexOf(this.hovered.joint)];
-    if (place && this.hovered && !this.held) view.text(`  ${plainName(this.hovered.joint)}`, place, "#fff");
+    if (this.hovered?.view === view && !this.marks.held)
+      view.text(`  ${plainName(this.hovered.joint)}`, this.hovered.at, "#fff");
+  }
+
+  /** Call it when the frame or its marks have changed. */
+  update(): void {
+    this.hovered = null;
+    if (this.data.canEdit) find("#hint").textContent = this.hint();
   }
 
   private hint(): string {
@@ -100,35 +79,20 @@ export class Tools {
     this.redraw();
   }
 
-  private pinsOf(joint: string): Pin[] {
-    return this.shown.filter((each): each is Pin => each.kind === "pin" && each.data.joint === joint);
-  }
-
   private activePins(): Pin[] {
-    return this.active?.frame === this.player.frame ? this.pinsOf(this.active.joint) : [];
-  }
-
-  private rayOf({ data }: Pin) {
-    return this.views.find((view) => view.camera.name === data.camera)?.pinhole.ray(data.points[0]);
+    return this.active?.frame === this.player.frame ? this.marks.pins(this.active.joint) : [];
   }
 
   /** Of the active joint's first pin in another view, until two others fix it. */
   private epipolarLine(view: CameraView): Point[] {
     const others = this.activePins().filter((pin) => pin.data.camera !== view.camera.name);
-    const isOpen = this.activePins().length === 1 || this.held?.kind === "pin";
-    const ray = isOpen && others.length === 1 && this.rayOf(others[0]);
+    const isOpen = this.activePins().length === 1 || this.marks.held?.kind === "pin";
+    const ray = isOpen && others.length === 1 && this.marks.rayOf(others[0]);
     return ray ? view.pinhole.segment(ray.origin, ray.at(FURTHEST_MM, new Vector3())) : [];
   }
 
-  /** Each joint's place in a view: its own pin's, or else the pose's. */
-  private placesIn(view: CameraView): Point[] {
-    const own = (joint: number) =>
-      this.pinsOf(this.data.points[joint]).find((pin) => pin.data.camera === view.camera.name);
-    return this.pose()?.map((place, joint) => own(joint)?.data.points[0] ?? view.pinhole.project(place)) ?? [];
-  }
-
   /** A press on the epipolar line means its joint, wherever that is drawn. */
-  private jointAt(view: CameraView, [x, y]: Point): { joint: string; onLine: boolean } | null {
+  private jointAt(view: CameraView, [x, y]: Point): { joint: string; at: Point; onLine: boolean } | null {
     const [reach, pressed] = [REACH_PX / view.scale, new Vector3(x, y)];
     const [start, end] = this.epipolarLine(view).map((point) => new Vector3(...point));
     if (
@@ -136,43 +100,54 @@ export class Tools {
       start &&
       new Line3(start, end).closestPointToPoint(pressed, true, new Vector3()).distanceTo(pressed) < reach
     ) {
-      return { joint: this.active.joint, onLine: true };
+      return { joint: this.active.joint, at: [x, y], onLine: true };
     }
-    const distances = this.placesIn(view).map(([u, v]) => (Number.isNaN(u) ? Infinity : Math.hypot(u - x, v - y)));
-    const nearest = distances.indexOf(Math.min(...distances));
-    return distances[nearest] < reach ? { joint: this.data.points[nearest], onLine: false } : null;
+    const handles = this.marks.handles(view);
+    const distances = handles.map(([, [u, v]]) => (Number.isNaN(u) ? Infinity : Math.hypot(u - x, v - y)));
+    const nearest = distances.lastIndexOf(Math.min(...distances));
+    return distances[nearest] < reach ? { joint: handles[nearest][0], at: handles[nearest][1], onLine: false } : null;
   }
 
   private hover(view: CameraView, at: Point | null): void {
     const found = at && this.tool === "joints" && !this.player.playing ? this.jointAt(view, at) : null;
-    view.canvas.style.cursor = this.tool !== "joints" || found?.onLine ? "crosshair" : found ? "grab" : "";
-    const joint = found && !found.onLine ? found.joint : undefined;
-    if (joint === this.hovered?.joint) return;
-    this.hovered = joint ? { view, joint } : null;
+    const overJoint = this.data.canEdit ? "grab" : "pointer";
+    view.canvas.style.cursor = this.tool !== "joints" || found?.onLine ? "crosshair" : found ? overJoint : "";
+    const hovered = found && !found.onLine ? { view, ...found } : null;
+    if (hovered?.joint === this.hovered?.joint) return;
+    this.hovered = hovered;
     view.draw();
   }
 
+  /** A click chooses the joint, and a drag pins it. */
   private dragJoint(view: CameraView, start: Point): ReturnType<Gesture> {
-    const found = !this.player.playing && this.jointAt(view, start);
+    const found = this.jointAt(view, start);
     if (!found) return;
     const [{ joint, onLine }, { frame }, camera] = [found, this.player, view.camera.name];
-    this.active = { joint, frame };
-    return this.dragging((at, moved) =>
-      moved || onLine
-        ? { key: pinKey(frame, joint, camera), kind: "pin", data: { frame, camera, joint, points: [at] } }
-        : null,
+    const key = pinKey(frame, joint, camera);
+    const canPin = this.data.canEdit && !this.player.playing;
+    if (canPin) this.active = { joint, frame };
+    const drag = this.dragging(key, (at, moved) =>
+      canPin && (moved || onLine) ? { key, kind: "pin", data: { frame, camera, joint, points: [at] } } : null,
     );
+    return (at, ended, moved) => {
+      drag(at, ended, moved);
+      if (ended && !moved && !onLine) this.chooseJoint(joint);
+    };
   }
 
   private markPerson(view: CameraView, _: Point): ReturnType<Gesture> {
     const [key, { frame }] = [newKey(), this.player];
-    return this.dragging((at) => ({ key, kind: "person", data: { frame, camera: view.camera.name, points: [at] } }));
+    return this.dragging(key, (at) => ({
+      key,
+      kind: "person",
+      data: { frame, camera: view.camera.name, points: [at] },
+    }));
   }
 
   /** For the frames between the in and out points, which without any are all. */
   private markRegion(view: CameraView, [x0, y0]: Point): ReturnType<Gesture> {
     const [key, [first, last]] = [newKey(), this.player.range];
-    return this.dragging(([x, y]) => {
+    return this.dragging(key, ([x, y]) => {
       const points: Point[] = [
         [x0, y0],
         [x, y0],
@@ -185,11 +160,13 @@ export class Tools {
     });
   }
 
-  private dragging(annotationAt: (at: Point, moved: boolean) => Annotation | null): ReturnType<Gesture> {
+  /** The edit builds on what was shown when the drag began, whatever has arrived from a colleague since. */
+  private dragging(key: string, annotationAt: (at: Point, moved: boolean) => Annotation | null): Drag {
+    const base = this.store.baseOf(key);
     return (at, ended, moved) => {
       const annotation = annotationAt(at, moved);
-      this.held = ended ? null : annotation;
-      if (ended && annotation) this.store.edit(annotation);
+      this.marks.held = ended ? null : annotation;
+      if (ended && annotation) this.store.edit([annotation], base);
       if (ended && annotation && this.tool !== "joints") this.choose("joints");
       this.redraw();
     };
@@ -197,6 +174,6 @@ export class Tools {
 
   private unpin(): void {
     const pins = this.activePins();
-    if (pins.length) this.store.edit(...pins.map(({ key, kind }) => ({ key, kind, data: null })));
+    if (pins.length) this.store.edit(pins.map(({ key, kind }) => ({ key, kind, data: null })));
   }
 }

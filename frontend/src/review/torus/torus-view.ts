@@ -9,7 +9,6 @@ const [RING, TUBE] = [1000, 400];
 const EYE = new THREE.Vector3(0, 3300, 3700);
 // From early to late, as the page's key shows it.
 const [EARLY, LATE] = [new THREE.Color("#4f6bff"), new THREE.Color("#ff5f8f")];
-const CLICK_REACH_PX = 14;
 
 export interface Trajectory {
   viewDeg: ByFrame;
@@ -45,7 +44,7 @@ export class TorusView {
       new THREE.MeshLambertMaterial({ color: "#3a4557", transparent: true, opacity: 0.72 }),
     );
     const byTime = (frame: number) => EARLY.clone().lerp(LATE, frame / this.points.length);
-    const { scene, canvas } = this.orbit;
+    const { scene } = this.orbit;
     scene.add(new THREE.HemisphereLight("#ffffff", "#222222", 3), surface, line(this.points, 4.5, byTime), this.marker);
     // A little further out, so that it shows on top where the two agree.
     if (truth) scene.add(line(pointsOf(truth, 1.04 * TUBE), 1.5, () => new THREE.Color(COLOURS.reference)));
@@ -55,13 +54,8 @@ export class TorusView {
       scene.add(name);
     }
 
-    let pressed = new THREE.Vector2();
-    canvas.addEventListener("pointerdown", ({ offsetX, offsetY }) => {
-      pressed = new THREE.Vector2(offsetX, offsetY);
-    });
-    canvas.addEventListener("click", ({ offsetX, offsetY }) => {
-      const dragged = pressed.distanceTo({ x: offsetX, y: offsetY }) > 4;
-      const frame = dragged ? null : this.frameNear(pressed);
+    this.orbit.onClick((pixel) => {
+      const frame = this.orbit.nearest(this.points, pixel);
       if (frame !== null) seek(frame);
     });
   }
@@ -71,18 +65,6 @@ export class TorusView {
     this.marker.visible = Boolean(point);
     if (point) this.marker.position.copy(point);
     this.orbit.render();
-  }
-
-  private frameNear(pixel: THREE.Vector2): number | null {
-    const { eye, canvas } = this.orbit;
-    let [nearest, least]: [number | null, number] = [null, CLICK_REACH_PX];
-    for (const [frame, point] of this.points.entries()) {
-      if (!point) continue;
-      const { x, y } = point.clone().project(eye);
-      const miss = pixel.distanceTo({ x: ((1 + x) * canvas.clientWidth) / 2, y: ((1 - y) * canvas.clientHeight) / 2 });
-      if (miss < least) [nearest, least] = [frame, miss];
-    }
-    return nearest;
   }
 }
 

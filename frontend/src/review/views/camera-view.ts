@@ -7,11 +7,17 @@ import { Pinhole } from "./pinhole";
 
 const MOST_ZOOM = 16;
 
-/** Returns what to do as the pointer moves and when it is let go, or nothing, to let the drag pan. */
-export type Gesture = (
-  view: CameraView,
-  at: Point,
-) => ((at: Point, ended: boolean, moved: boolean) => void) | undefined;
+/** A part of the picture, in the proxy's pixels. */
+export interface Region {
+  centre: Point;
+  halfWidth: number;
+  halfHeight: number;
+}
+
+/** What to do as the pointer moves, and when it is let go. */
+export type Drag = (at: Point, ended: boolean, moved: boolean) => void;
+/** Returns nothing, to let the drag pan. */
+export type Gesture = (view: CameraView, at: Point) => Drag | undefined;
 
 /** One camera's picture with its overlay drawn into the same canvas, so that the two cannot be of different frames. */
 export class CameraView {
@@ -25,12 +31,17 @@ export class CameraView {
   zoom = 1;
   /** The proxy's pixel in the middle of the canvas. */
   centre: Vector2;
+  /** Whether it keeps to its `subject`. Zooming or panning by hand ends that, for this view alone. */
+  follows = false;
+  /** Without one, it shows the whole picture. */
+  subject: Region | null = null;
   overlay: (view: CameraView) => void = () => {};
   gesture: Gesture = () => undefined;
   hover: (view: CameraView, at: Point | null) => void = () => {};
   private readonly frames: Promise<Frames | null>;
   private picture: VideoFrame | null = null;
   private note = "Loading…";
+  private isDragged = false;
 
   constructor(
     private readonly data: ReviewData,
@@ -64,22 +75,16 @@ export class CameraView {
     };
   }
 
-  resetZoom(): void {
-    [this.zoom, this.centre] = [1, this.middle()];
-  }
-
-  /** Zoom in on a point, so that a span of that many of the proxy's pixels fills the view's height. */
-  frameOn([x, y]: Point, span: number): void {
-    if (!Number.isFinite(x + y + span)) return;
-    this.centre.set(x, y);
-    this.zoom = Math.max(1, this.element.clientHeight / span / this.fittedScale());
+  resetZoom(follows = false): void {
+    [this.zoom, this.centre, this.follows] = [1, this.middle(), follows];
   }
 
   draw(): void {
-    const { context, canvas, centre } = this;
+    const { context, canvas } = this;
     if (this.element.hidden || !canvas.width) return;
+    if (this.follows && !this.isDragged) this.frameOn(this.subject);
     this.scale = this.fittedScale() * this.zoom;
-    const scale = (this.scale * canvas.width) / this.element.clientWidth;
+    const [scale, { centre }] = [(this.scale * canvas.width) / this.element.clientWidth, this];
     context.resetTransform();
     context.fillStyle = "#000";
     context.fillRect(0, 0, canvas.width, canvas.height);
@@ -126,6 +131,19 @@ export class CameraView {
     }
   }
 
+  /** Fill the view with a region, with as little as can be of what lies beyond the picture's edges. */
+  private frameOn(region: Region | null): void {
+    [this.zoom, this.centre] = [1, this.middle()];
+    if (!region || !Number.isFinite(region.centre[0] + region.halfHeight)) return;
+    const half = new Vector2(this.element.clientWidth, this.element.clientHeight).divideScalar(2);
+    const scale = Math.min(half.x / region.halfWidth, half.y / region.halfHeight);
+    this.zoom = Math.min(Math.max(scale / this.fittedScale(), 1), MOST_ZOOM);
+    const slack = this.middle()
+      .sub(half.divideScalar(this.fittedScale() * this.zoom))
+      .max({ x: 0, y: 0 });
+    this.centre.set(...region.centre).clamp(this.middle().sub(slack), this.middle().add(slack));
+  }
+
   private middle(): Vector2 {
     return new Vector2(...this.camera.size).subScalar(1).divideScalar(2);
   }
@@ -150,6 +168,7 @@ export class CameraView {
     event.preventDefault();
     const [under, before] = [new Vector2(...this.pixelAt(event)), this.zoom];
     const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+    this.follows = false;
     this.zoom = Math.min(Math.max(before * Math.exp(-pixels / 400), 1), MOST_ZOOM);
     this.centre
       .sub(under)
@@ -162,8 +181,10 @@ export class CameraView {
   private drag(down: PointerEvent): void {
     if (down.button) return;
     const start = this.pixelAt(down);
-    const pan = (at: Point) => {
-      if (this.zoom > 1) this.centre.add({ x: start[0] - at[0], y: start[1] - at[1] });
+    const pan: Drag = (at, _ended, moved) => {
+      if (!moved || this.zoom === 1) return;
+      this.follows = false;
+      this.centre.add({ x: start[0] - at[0], y: start[1] - at[1] });
       this.draw();
     };
     const follow = this.gesture(this, start) ?? pan;
@@ -171,9 +192,11 @@ export class CameraView {
     let moved = false;
     const onPointer = (event: PointerEvent) => {
       moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 2;
-      if (event.type !== "pointermove") dragging.abort();
-      follow(this.pixelAt(event), event.type !== "pointermove", moved && event.type !== "pointercancel");
+      this.isDragged = event.type === "pointermove";
+      if (!this.isDragged) dragging.abort();
+      follow(this.pixelAt(event), !this.isDragged, moved && event.type !== "pointercancel");
     };
+    this.isDragged = true;
     this.canvas.setPointerCapture(down.pointerId);
     for (const type of ["pointermove", "pointerup", "pointercancel"] as const)
       this.canvas.addEventListener(type, onPointer, dragging);

@@ -2,6 +2,9 @@ import { find } from "../../dom";
 import type { ReviewData } from "../data";
 import { CameraView } from "./camera-view";
 
+/** Width and height, in proportion, of the room that a person usually needs. */
+const PERSON = [2, 3];
+
 /** Put a view of each camera into the page, in as many columns as make them largest. */
 export function openViews(data: ReviewData): CameraView[] {
   const [grid, views] = [find("#views"), data.cameras.map((camera) => new CameraView(data, camera))];
@@ -15,7 +18,8 @@ export function arrange(views: CameraView[]): void {
   const [grid, shown] = [find("#views"), views.filter((view) => !view.element.hidden)];
   const areaWith = (columns: number) => {
     const [width, height] = [grid.clientWidth / columns, grid.clientHeight / Math.ceil(shown.length / columns)];
-    return shown.reduce((sum, { camera }) => sum + Math.min(width / camera.size[0], height / camera.size[1]), 0);
+    const shapes = shown.map((view) => (view.follows ? PERSON : view.camera.size));
+    return shapes.reduce((sum, [across, down]) => sum + Math.min(width / across, height / down), 0);
   };
   const [best = 1] = shown.map((_, index) => index + 1).sort((a, b) => areaWith(b) - areaWith(a));
   grid.style.setProperty("--columns", String(best));

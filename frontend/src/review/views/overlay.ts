@@ -12,7 +12,7 @@ export interface Fixtures {
 export function drawLayers(view: CameraView, index: number, drawing: Drawing, { floor, capsules }: Fixtures): void {
   const project = (points: Vector3[]) => points.map((point) => view.pinhole.project(point));
   if (drawing.has("floor")) for (const ends of floor) view.line(view.pinhole.segment(...ends), "#ffffff55", 1);
-  if (drawing.spheres) drawBody(view, drawing.spheres, capsules);
+  if (drawing.has("body") && drawing.spheres) drawBody(view, drawing.spheres, capsules);
   for (const flat of (drawing.has("silhouettes") && drawing.observed?.outlines[index]) || []) {
     const corners = Array.from({ length: flat.length / 2 }, (_, n): Point => [flat[2 * n], flat[2 * n + 1]]);
     view.line([...corners, corners[0]], "#4fe0d0", 1.25);

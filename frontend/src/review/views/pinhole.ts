@@ -45,10 +45,9 @@ export class Pinhole {
   }
 }
 
-/** With one ray, its point nearest to `guess`; with more, where they meet. */
-export function whereRaysMeet(rays: Ray[], guess: Vector3): Vector3 {
-  const slack = 1e-3;
-  const [sum, pull] = [new Matrix3().multiplyScalar(slack), guess.clone().multiplyScalar(slack)];
+/** The point nearest to two or more rays. */
+export function whereRaysMeet(rays: Ray[]): Vector3 {
+  const [sum, pull] = [new Matrix3().multiplyScalar(0), new Vector3()];
   for (const { origin, direction } of rays) {
     const d = direction.toArray();
     const across = new Matrix3().fromArray(d.flatMap((a, row) => d.map((b, column) => Number(row === column) - a * b)));
