@@ -24,6 +24,8 @@ def test_depth_is_uploaded_tracked_and_reviewed(page, depth_walk, tmp_path):
         counter_at(page, 0)
     assert len(cloud.value.json()[0]["points"]) > 3 * 500
     expect(page.locator("#counter")).to_contain_text("walk")
+    page.get_by_label("Joint to plot").select_option("left_knee")
+    expect(page.locator("#readings")).to_contain_text("°, confidence")
     expect(page.get_by_text("of its actions are named as labelled")).to_be_visible()
 
 
@@ -38,7 +40,7 @@ def test_a_depth_run_is_corrected_in_either_view(page, server, depth_walk, tmp_p
         folder / "videos" / "sensor.mp4", (np.full((424, 512, 4), 90, np.uint8) for _ in range(60)), (512, 424), 30
     )
     run, (camera,) = submit(server, folder), proxy_cameras(open_sequence(folder))
-    page.goto(f"{run['page']}?frame=30")
+    page.goto(f"{run['page']}?frame=30&follow=0")
     counter_at(page, 30)
     page.keyboard.press("p")
     expect(page.locator("#tool-person")).to_be_hidden()

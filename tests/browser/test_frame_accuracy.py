@@ -1,5 +1,6 @@
 """Picture, overlay and counter, on clips that say which frame they are and where the one tracked joint is."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from fractions import Fraction
@@ -17,7 +18,9 @@ from posefold.formats.calibration import calibration_toml, read_calibration
 from posefold.geometry.camera import nearest_point
 from posefold_web.client import Client
 
-FRAMES = 200
+FRAMES = 180  # with fewer, the page would wait for the proxies and never show clips
+# Steps of one, short and long jumps either way, both ends, and both sides of the key frames, which are 15 apart.
+SEEKS = [1, 2, 14, 15, 16, 15, 14, 29, 45, 44, FRAMES - 1, FRAMES - 2, 0, 60, 75, 91, 37, 38, 52, 7]
 # For each view, in the same instant: the counter, the number in the picture, and the white disc's and the blue dot's
 # centres. The number is the background's red and green.
 READ = """() => [...document.querySelectorAll("#views canvas")].filter(canvas => canvas.offsetParent).map(canvas => {
@@ -70,7 +73,7 @@ def numbered_run(server, folder, cameras, *, variable_rate=False):
     sequence = client.upload(folder, dataset="A", subject="", fps=None, offsets_s={}, progress=lambda *_: None)
     client.wait_for(f"sequences/{sequence['id']}/", lambda *_: None)
     motion = Motion(joints, sequence["fps"]).timed((np.cumsum(gaps_ms) - gaps_ms[0]) / 1000)
-    return import_motion(server, sequence["id"], motion, folder)["page"]
+    return import_motion(server, sequence["id"], motion, folder)["page"] + "?follow=0"
 
 
 def well_inside(camera, point):
@@ -89,29 +92,59 @@ def assert_all_agree(page, views=4):
     assert max(each["miss"] for each in readings) < 1
 
 
-def jump(page, frame):
-    page.evaluate("n => { scrub.value = n; scrub.dispatchEvent(new Event('input')); }", int(frame))
+def jump(page, *frames):
+    """To each in turn, without a pause between them."""
+    move = "frames => frames.forEach(n => { scrub.value = n; scrub.dispatchEvent(new Event('input')); })"
+    page.evaluate(move, [int(frame) for frame in frames])
+
+
+def open_without_3d(page, url):
+    """Without a graphics card, drawing the 3D view would take most of the time."""
+    page.goto(url)
+    page.evaluate("scene.style.display = 'none'")
+    counter_at(page, 0)
+
+
+def seek_and_pause(page):
+    rng = np.random.default_rng(1)
+    for frame in SEEKS:
+        overtaken = rng.integers(FRAMES, size=int(frame % 3 == 1))
+        jump(page, *overtaken, frame)
+        page.wait_for_function("n => counter.textContent.startsWith(`Frame ${n} `)", arg=frame)
+        assert_all_agree(page)
+    for wait_ms in (20, 45, 70, 95, 120, 150):
+        page.keyboard.press("Space")
+        page.wait_for_timeout(wait_ms)
+        assert_all_agree(page)
+        page.keyboard.press("Space")
+        page.wait_for_function("() => play.textContent === 'Play'")
+        assert_all_agree(page)
 
 
 @pytest.mark.parametrize("web_codecs", [True, False])
 def test_picture_overlay_and_counter_agree_after_seeks_and_pauses(page, run_url, web_codecs):
     if not web_codecs:
         page.add_init_script("delete window.VideoDecoder")
-    page.goto(run_url)
-    counter_at(page, 0)
-    rng = np.random.default_rng(1)
-    for frame in [1, 2, FRAMES - 1, *rng.integers(FRAMES, size=100)]:
-        jump(page, rng.integers(FRAMES))  # overtaken by the next
-        jump(page, frame)
-        page.wait_for_function("n => counter.textContent.startsWith(`Frame ${n} `)", arg=int(frame))
-        assert_all_agree(page)
-    for wait_ms in rng.integers(20, 150, 30):
-        page.keyboard.press("Space")
-        page.wait_for_timeout(int(wait_ms))
-        assert_all_agree(page)
-        page.keyboard.press("Space")
-        page.wait_for_function("() => play.textContent === 'Play'")
-        assert_all_agree(page)
+    open_without_3d(page, run_url)
+    seek_and_pause(page)
+
+
+@pytest.mark.parametrize("run_url", ["variable rate"], indirect=True)
+def test_they_agree_in_firefox(driver, context, server, run_url):
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not firefox:
+        pytest.skip("needs firefox-esr on PATH")
+    # This channel drives an ordinary Firefox, through WebDriver BiDi.
+    with closing(driver.firefox.launch(channel="moz-firefox", executable_path=firefox)) as browser:
+        for script in ("", "delete window.VideoDecoder"):
+            page = browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 720})
+            page.set_default_timeout(90_000)
+            page.context.add_cookies(context.cookies())
+            page.add_init_script(script)
+            open_without_3d(page, run_url)
+            assert page.evaluate("'VideoDecoder' in window") == (not script)
+            seek_and_pause(page)
+            page.close()
 
 
 def set_proxies(server, proxies, status):
@@ -131,8 +164,7 @@ def test_clips_stand_in_until_the_proxies_are_made(page, server, run_url, web_co
         page.add_init_script("delete window.VideoDecoder")
     made, asked = set_proxies(server, None, "running"), []
     page.on("request", lambda request: asked.append(request.url))
-    page.goto(run_url)
-    counter_at(page, 0)
+    open_without_3d(page, run_url)
     for frame in (28, 29, 30, 31, FRAMES - 1, 100, 5):
         jump(page, frame)
         counter_at(page, frame)
@@ -140,8 +172,8 @@ def test_clips_stand_in_until_the_proxies_are_made(page, server, run_url, web_co
     assert [url for url in asked if "/proxies/0.mp4" in url] == []
     with page.expect_request("**/proxies/0.mp4*"):
         set_proxies(server, made, "done")
-    jump(page, 150)
-    counter_at(page, 150)
+    jump(page, 80)
+    counter_at(page, 80)
     assert_all_agree(page)
 
 
@@ -149,8 +181,8 @@ def test_the_overlay_holds_through_real_distortion_and_roll(page, server, shared
     page.set_viewport_size({"width": 1600, "height": 1100})  # so that a screen's pixel is no larger than the video's
     url = numbered_run(server, tmp_path, read_calibration(shared / "real/lee_walk/calibration.toml"))
     for camera in range(1, 5):
-        page.goto(f"{url}?view=cam{camera}")
-        for frame in range(0, FRAMES, 40):
+        page.goto(f"{url}&view=cam{camera}")
+        for frame in range(0, FRAMES, 35):
             counter_at(page, 0) if frame == 0 else jump(page, frame)
             counter_at(page, frame)
             assert_all_agree(page, views=1)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from pages import run_file, upload
+from pages import assert_main_fits, run_file, upload
 
 EYE = np.array([0, 3300, 3700])
 
@@ -80,3 +80,7 @@ def test_the_page_shows_silhouettes_errors_and_the_caveat(page, run_url):
     expect(page.locator("#plots figure:visible")).to_have_count(5)
     expect(page.locator("aside")).to_contain_text("steps a minute")
     expect(page.locator("aside")).to_contain_text("not this person's measured joints")
+    page.get_by_text("1 warning").click()
+    for width in (390, 768, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert_main_fits(page)

@@ -4,14 +4,19 @@ import type { Player } from "./player";
 
 const TEXT_FIELDS = "textarea, input:not([type=range], [type=checkbox], [type=file])";
 
-const isDragging = () => document.querySelector("canvas:active") !== null;
+let isDragging = false;
+for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
+  document.addEventListener(type, ({ target }) => {
+    isDragging = type === "pointerdown" && target instanceof HTMLCanvasElement;
+  });
+}
 
 /** Whether someone is in the middle of typing or dragging, or of a dialog. */
 export const isOccupied = () =>
-  isDragging() || document.querySelector(`:is(${TEXT_FIELDS}):focus, dialog[open]`) !== null;
+  isDragging || document.querySelector(`:is(${TEXT_FIELDS}):focus, dialog[open]`) !== null;
 
 export async function untilReleased(): Promise<void> {
-  while (isDragging()) await new Promise(requestAnimationFrame);
+  while (isDragging) await new Promise(requestAnimationFrame);
 }
 
 /** The keyboard's commands, each also on its button if it has one. The help sheet lists them. */

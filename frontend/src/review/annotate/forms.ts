@@ -47,7 +47,10 @@ export function bindForms(run: Run, player: Player, store: Store, commands: Comm
     add({ kind: "comment", data: { frame: Number(frame), text: text.trim(), resolved: false } }),
   );
   // A comment belongs to the frame where it was begun, wherever the player goes afterwards.
-  comment.field("text").onfocus = () => comment.field("text").value || comment.set({ frame: player.pause() });
+  comment.field("text").onfocus = ({ relatedTarget }) => {
+    const isBegun = comment.field("text").value || relatedTarget === comment.field("frame");
+    if (!isBegun) comment.set({ frame: player.pause() });
+  };
 
   const editors: Partial<Record<Annotation["kind"], Draft>> = {
     label: bind("edit-label", ({ key, base, action, first, last }) => {

@@ -3,7 +3,7 @@ import type { ReviewData } from "../data";
 import { CameraView } from "./camera-view";
 
 /** Width and height, in proportion, of the room that a person usually needs. */
-const PERSON = [2, 3];
+const PERSON = [4, 5];
 
 /** Put a view of each camera into the page, in as many columns as make them largest. */
 export function openViews(data: ReviewData): CameraView[] {
