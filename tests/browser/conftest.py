@@ -17,30 +17,25 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def driver():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module")
-def context(server, driver):
+def context(server):
     """A browser that is logged in."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("needs chromium on PATH")
-    browser = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-    context = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(90_000)
-    page = context.new_page()
-    page.goto(server.link)
-    page.fill("[name=username]", "tester")
-    page.fill("[name=password1]", "a long phrase")
-    page.fill("[name=password2]", "a long phrase")
-    page.get_by_role("button", name="Create account").click()
-    page.wait_for_url("/")
-    server.log_in("My team")
-    yield context
-    browser.close()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        context = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(90_000)
+        page = context.new_page()
+        page.goto(server.link)
+        page.fill("[name=username]", "tester")
+        page.fill("[name=password1]", "a long phrase")
+        page.fill("[name=password2]", "a long phrase")
+        page.get_by_role("button", name="Create account").click()
+        page.wait_for_url("/")
+        server.log_in("My team")
+        yield context
+        browser.close()
 
 
 @pytest.fixture

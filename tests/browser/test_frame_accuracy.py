@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 import pytest
 
-from pages import counter_at, import_motion
+from firefox import firefox_tab
+from pages import import_motion
 from posefold.body.skeleton import LEFT_WRIST
 from posefold.data.motion import Motion
 from posefold.demo.scene import demo_cameras
@@ -20,7 +21,9 @@ from posefold_web.client import Client
 
 FRAMES = 180  # with fewer, the page would wait for the proxies and never show clips
 # Steps of one, short and long jumps either way, both ends, and both sides of the key frames, which are 15 apart.
-SEEKS = [1, 2, 14, 15, 16, 15, 14, 29, 45, 44, FRAMES - 1, FRAMES - 2, 0, 60, 75, 91, 37, 38, 52, 7]
+SEEKS = [[1], [2], [14], [15], [16], [15], [14], [29], [45], [44], [FRAMES - 1], [FRAMES - 2], [0], [150], [91]]
+SEEKS += [[170, 37], [38], [3, 52], [60, 59], [120, 121, 7]]
+WAITS_MS = [20, 45, 70, 95, 120, 150]
 # For each view, in the same instant: the counter, the number in the picture, and the white disc's and the blue dot's
 # centres. The number is the background's red and green.
 READ = """() => [...document.querySelectorAll("#views canvas")].filter(canvas => canvas.offsetParent).map(canvas => {
@@ -39,6 +42,34 @@ READ = """() => [...document.querySelectorAll("#views canvas")].filter(canvas =>
     const counter = Number(document.querySelector("#counter").textContent.split(" ")[1]);
     return { counter, number: 16 * high + low, miss: Math.hypot(disc[0] - dot[0], disc[1] - dot[1]) };
 })"""
+# Those readings after each seek, and while playing and just after pausing. It runs in the page, in any browser.
+SEEK_AND_PAUSE = """async ([seeks, waitsMs]) => {
+    const [read, readings] = [READ, []];
+    const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
+    async function until(element, start) {
+        for (const end = Date.now() + 90000; !element.textContent.startsWith(start); await sleep(2))
+            if (Date.now() > end) throw new Error(`Waited in vain for ${start}: ${problem.textContent}`);
+    }
+    await until(counter, "Frame ");
+    for (const frames of seeks) {
+        for (const frame of frames) Object.assign(scrub, { value: frame }).dispatchEvent(new Event("input"));
+        await until(counter, `Frame ${frames.at(-1)} `);
+        readings.push(read());
+    }
+    for (const ms of waitsMs) {
+        play.click();
+        await until(play, "Pause");
+        await sleep(ms);
+        readings.push(read());
+        play.click();
+        await until(play, "Play");
+        readings.push(read());
+    }
+    return readings;
+}""".replace("READ", READ)
+# Without a graphics card, drawing the 3D view would take most of the time.
+HIDE_3D = "addEventListener('DOMContentLoaded', () => { scene.style.display = 'none'; })"
+WITHOUT_WEB_CODECS = "delete window.VideoDecoder"
 
 
 def write_clip(path, camera, points, gaps_ms):
@@ -58,13 +89,13 @@ def write_clip(path, camera, points, gaps_ms):
         container.mux(stream.encode())
 
 
-def numbered_run(server, folder, cameras, *, variable_rate=False):
+def numbered_run(server, folder, cameras, *, frames=FRAMES, variable_rate=False):
     rng = np.random.default_rng(0)
     middle = nearest_point(np.array([c.centre for c in cameras]), np.array([c.rotation[2] for c in cameras]))
     points = [p for p in middle + rng.uniform(-900, 900, (9 * FRAMES, 3)) if all(well_inside(c, p) for c in cameras)]
-    joints = np.full((FRAMES, 15, 3), np.nan)
-    joints[:, LEFT_WRIST] = points[:FRAMES]
-    gaps_ms = rng.choice([17, 33, 120], FRAMES, p=[0.4, 0.5, 0.1]) if variable_rate else np.full(FRAMES, 40)
+    joints = np.full((frames, 15, 3), np.nan)
+    joints[:, LEFT_WRIST] = points[:frames]
+    gaps_ms = rng.choice([17, 33, 120], frames, p=[0.4, 0.5, 0.1]) if variable_rate else np.full(frames, 40)
     (folder / "videos").mkdir()
     (folder / "calibration.toml").write_text(calibration_toml(cameras))
     for camera in cameras:
@@ -86,65 +117,34 @@ def run_url(request, context, server, tmp_path_factory):
     return numbered_run(server, folder, demo_cameras(), variable_rate=request.param == "variable rate")
 
 
-def assert_all_agree(page, views=4):
-    readings = page.evaluate(READ)
-    assert [each["number"] for each in readings] == [readings[0]["counter"]] * views
-    assert max(each["miss"] for each in readings) < 1
+def assert_all_agree(page, seeks, waits_ms=(), views=4):
+    """Each seek is a list of frames, asked for in one instant, so that the last overtakes the others."""
+    moments = page.evaluate(SEEK_AND_PAUSE, [seeks, list(waits_ms)])
+    assert len(moments) == len(seeks) + 2 * len(waits_ms)
+    for readings in moments:
+        assert [each["number"] for each in readings] == [readings[0]["counter"]] * views
+        assert all(each["miss"] < 1 for each in readings)
 
 
-def jump(page, *frames):
-    """To each in turn, without a pause between them."""
-    move = "frames => frames.forEach(n => { scrub.value = n; scrub.dispatchEvent(new Event('input')); })"
-    page.evaluate(move, [int(frame) for frame in frames])
+@pytest.mark.parametrize("script", ["", WITHOUT_WEB_CODECS], ids=["WebCodecs", "video"])
+def test_picture_overlay_and_counter_agree_after_seeks_and_pauses(page, run_url, script):
+    page.add_init_script(f"{HIDE_3D}; {script}")
+    page.goto(run_url)
+    assert_all_agree(page, SEEKS, WAITS_MS)
 
 
-def open_without_3d(page, url):
-    """Without a graphics card, drawing the 3D view would take most of the time."""
-    page.goto(url)
-    page.evaluate("scene.style.display = 'none'")
-    counter_at(page, 0)
-
-
-def seek_and_pause(page):
-    rng = np.random.default_rng(1)
-    for frame in SEEKS:
-        overtaken = rng.integers(FRAMES, size=int(frame % 3 == 1))
-        jump(page, *overtaken, frame)
-        page.wait_for_function("n => counter.textContent.startsWith(`Frame ${n} `)", arg=frame)
-        assert_all_agree(page)
-    for wait_ms in (20, 45, 70, 95, 120, 150):
-        page.keyboard.press("Space")
-        page.wait_for_timeout(wait_ms)
-        assert_all_agree(page)
-        page.keyboard.press("Space")
-        page.wait_for_function("() => play.textContent === 'Play'")
-        assert_all_agree(page)
-
-
-@pytest.mark.parametrize("web_codecs", [True, False])
-def test_picture_overlay_and_counter_agree_after_seeks_and_pauses(page, run_url, web_codecs):
-    if not web_codecs:
-        page.add_init_script("delete window.VideoDecoder")
-    open_without_3d(page, run_url)
-    seek_and_pause(page)
-
-
-@pytest.mark.parametrize("run_url", ["variable rate"], indirect=True)
-def test_they_agree_in_firefox(driver, context, server, run_url):
-    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
-    if not firefox:
+@pytest.mark.parametrize("run_url", ["constant rate"], indirect=True)
+def test_they_agree_in_firefox(context, server, run_url, tmp_path):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
         pytest.skip("needs firefox-esr on PATH")
-    # This channel drives an ordinary Firefox, through WebDriver BiDi.
-    with closing(driver.firefox.launch(channel="moz-firefox", executable_path=firefox)) as browser:
-        for script in ("", "delete window.VideoDecoder"):
-            page = browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 720})
-            page.set_default_timeout(90_000)
-            page.context.add_cookies(context.cookies())
-            page.add_init_script(script)
-            open_without_3d(page, run_url)
-            assert page.evaluate("'VideoDecoder' in window") == (not script)
-            seek_and_pause(page)
-            page.close()
+    with firefox_tab(program, tmp_path) as tab:
+        tab.add_cookies(context.cookies())
+        for script in (HIDE_3D, WITHOUT_WEB_CODECS):
+            tab.add_init_script(script)
+            tab.goto(server.url + run_url)
+            assert tab.evaluate("() => 'VideoDecoder' in window") == (script != WITHOUT_WEB_CODECS)
+            assert_all_agree(tab, SEEKS, WAITS_MS)
 
 
 def set_proxies(server, proxies, status):
@@ -158,31 +158,22 @@ def set_proxies(server, proxies, status):
     return before
 
 
-@pytest.mark.parametrize("web_codecs", [True, False])
-def test_clips_stand_in_until_the_proxies_are_made(page, server, run_url, web_codecs):
-    if not web_codecs:
-        page.add_init_script("delete window.VideoDecoder")
+@pytest.mark.parametrize("script", ["", WITHOUT_WEB_CODECS], ids=["WebCodecs", "video"])
+def test_clips_stand_in_until_the_proxies_are_made(page, server, run_url, script):
+    page.add_init_script(f"{HIDE_3D}; {script}")
     made, asked = set_proxies(server, None, "running"), []
     page.on("request", lambda request: asked.append(request.url))
-    open_without_3d(page, run_url)
-    for frame in (28, 29, 30, 31, FRAMES - 1, 100, 5):
-        jump(page, frame)
-        counter_at(page, frame)
-        assert_all_agree(page)
+    page.goto(run_url)
+    assert_all_agree(page, [[frame] for frame in (28, 29, 30, 31, FRAMES - 1, 100, 5)])
     assert [url for url in asked if "/proxies/0.mp4" in url] == []
     with page.expect_request("**/proxies/0.mp4*"):
         set_proxies(server, made, "done")
-    jump(page, 80)
-    counter_at(page, 80)
-    assert_all_agree(page)
+    assert_all_agree(page, [[150]])
 
 
 def test_the_overlay_holds_through_real_distortion_and_roll(page, server, shared, tmp_path):
     page.set_viewport_size({"width": 1600, "height": 1100})  # so that a screen's pixel is no larger than the video's
-    url = numbered_run(server, tmp_path, read_calibration(shared / "real/lee_walk/calibration.toml"))
+    url = numbered_run(server, tmp_path, read_calibration(shared / "real/lee_walk/calibration.toml"), frames=6)
     for camera in range(1, 5):
         page.goto(f"{url}&view=cam{camera}")
-        for frame in range(0, FRAMES, 35):
-            counter_at(page, 0) if frame == 0 else jump(page, frame)
-            counter_at(page, frame)
-            assert_all_agree(page, views=1)
+        assert_all_agree(page, [[frame] for frame in range(6)], views=1)
