@@ -9,12 +9,19 @@ from helpers import made_up_track
 from pages import assert_main_fits, counter_at, drag, import_motion, on_canvas, pixels_of, run_file, seek, submit
 from posefold.body.skeleton import HEAD, JOINTS, LANDMARKS, LEFT_ELBOW, LEFT_KNEE, LEFT_WRIST
 from posefold.data.motion import Motion
+from posefold.demo.scene import demo_cameras
 from posefold.export.proxy import proxy_cameras
 from posefold.formats.motion.files import read_motion
 from posefold.formats.sequence import open_sequence
+from servers import wait_until
 
 LOST, ARM = slice(20, 56), [LEFT_ELBOW, LEFT_WRIST]
 LEFT, RIGHT, MARK, THEIRS, REFERENCE, SECOND_RUN = "#38b6ff", "#ff9f1c", "#ff4fd8", "#ffe45e", "#9be564", "#c08bff"
+SKIN = "#8a90a4"
+MIDDLE_OF_PICTURE = """(canvas, [x, y]) => {
+    const point = canvas.getContext("2d").getTransform().transformPoint({ x, y });
+    return [point.x, point.y];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -321,6 +328,7 @@ def test_a_viewer_plots_a_joint_for_each_run_and_the_reference(context, server, 
     run = server.api("GET", run_url.lstrip("/")).json()
     bent = truth.joints.copy()
     bent[:, LEFT_KNEE, 2] += 100
+    bent[:, HEAD] = np.nan
     other = import_motion(server, run["sequence"], Motion(bent, 60), tmp_path)
     link = server.command("adduser", "guest", "--team", "My team", "--role", "viewer").stdout.split()[-1]
     page = context.browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 720})
@@ -356,6 +364,10 @@ def test_a_viewer_plots_a_joint_for_each_run_and_the_reference(context, server, 
     page.evaluate("new Promise(requestAnimationFrame)")
     page.locator("#lanes").click(position={"x": 90, "y": 20})
     expect(page.locator("#counter")).to_contain_text(re.compile("Frame 3[12] "))
+
+    # Without a head, the import has no surface of its own, and gets an average body.
+    open_run(page, other["page"], follow=True)
+    wait_until(lambda: len(pixels_of(page.locator("#scene canvas"), SKIN, 25)) > 1500)
     page.close()
 
 
@@ -371,12 +383,20 @@ def test_the_views_frame_the_person_and_the_page_fits_every_width(page, run_url)
     page.keyboard.press("f")
     assert np.ptp(followed[:, 1]) > max(1.3 * np.ptp(extent(camera)[:, 1]), 0.45)
     page.keyboard.press("f")
-    assert len(pixels_of(scene, "#8a90a4", 25)) > 1500  # the body's skin
+    assert len(pixels_of(scene, SKIN, 25)) > 1500
+
+    # The picture glides: from frame to frame, its movement changes by less than a pixel.
+    places = []
+    for frame in range(30, 38):
+        seek(page, frame)
+        places.append(camera.evaluate(MIDDLE_OF_PICTURE, [size / 2 for size in demo_cameras()[1].size]))
+    assert np.ptp(places, axis=0).max() > 1
+    assert np.abs(np.diff(places, 2, axis=0)).max() < 1
 
     for width in (390, 768, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         for tab in page.get_by_role("tab").all():
-            tab.click()
+            tab.dispatch_event("click")
             assert_main_fits(page)
         for canvas in (camera, scene):
             canvas.scroll_into_view_if_needed()

@@ -53,7 +53,7 @@ export class Timeline {
     );
     for (const [index, run] of [...runs.entries()].reverse())
       this.curve("Error", run, run.summary.errors ?? [], most, RUN_COLOURS[index]);
-    if (!most) this.write("No reference", "Error", GUTTER_PX + 4, COLOURS.quiet);
+    if (!runs.some((run) => run.summary.errors)) this.write("No reference", "Error", GUTTER_PX + 4, COLOURS.quiet);
     this.drawAnnotations();
     this.drawRuler();
     context.fillStyle = "#000a";

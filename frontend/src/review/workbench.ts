@@ -9,7 +9,7 @@ import { Store } from "./annotate/store";
 import { Tools } from "./annotate/tools";
 import { bindPlayback, Commands } from "./controls";
 import { Curves } from "./curves";
-import type { Point, ReviewData } from "./data";
+import type { ReviewData } from "./data";
 import { FrameAxis } from "./frame-axis";
 import { type Drawing, floorLines, Layers, TRAIL_S } from "./layers";
 import { bindTabs, manifoldsPanel, runsPanel } from "./panels";
@@ -17,8 +17,8 @@ import { Player } from "./player";
 import { announce, fail, withWebGl } from "./problems";
 import { Run } from "./run";
 import { Timeline } from "./timeline";
-import type { CameraView, Region } from "./views/camera-view";
-import { type Bounds, bindFollowing, boundsAt, reachOf } from "./views/framing";
+import type { CameraView } from "./views/camera-view";
+import { bindFollowing, boundsAt, reachOf, regionOf } from "./views/framing";
 import { arrange, fetchPictures, openViews } from "./views/grid";
 import { drawLayers } from "./views/overlay";
 import { Scene } from "./views/scene";
@@ -83,7 +83,7 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
     drawing = layers.drawing(frame, marks.fixed());
     const bounds = boundsAt(data, (at) => run.pose(at), frame, up);
     for (const view of views) {
-      view.subject = bounds && regionOf(bounds, view, marks.contestedPoints(view));
+      view.subject = bounds && regionOf(bounds, up, view.pinhole, marks.contestedPoints(view));
       view.draw();
     }
     if (!player.playing || scene?.orbit.isDueWhilePlaying())
@@ -126,16 +126,6 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
     if (joint) void curves.choose(joint);
   });
   draw();
-}
-
-/** The person's part of a view's picture, widened to take in any other points. */
-function regionOf({ centre, radius, halfHeight }: Bounds, { pinhole }: CameraView, others: Point[]): Region {
-  const [[x, y], scale] = [pinhole.project(centre), pinhole.pixelsPerMm(centre)];
-  return {
-    centre: [x, y],
-    halfWidth: Math.max(scale * radius, ...others.map(([u]) => 1.3 * Math.abs(u - x))),
-    halfHeight: Math.max(scale * halfHeight, scale * radius, ...others.map(([, v]) => 1.3 * Math.abs(v - y))),
-  };
 }
 
 /** The in and out points. Returns what sets both. */

@@ -104,14 +104,14 @@ def _reference_beside(result: Track, path: Path | None) -> Motion | None:
 
 def _curves(track: Track, floor: Floor) -> dict[str, Curve]:
     """By name, angles first. One without any value is left out."""
-    columns, times = measured_columns(track), track.motion.times
-    curves = {}
+    columns = {name: column.astype("f4") for name, column in measured_columns(track).items()}
+    times, curves = track.motion.times, {}
 
     def add(joint: str, measure: str, unit: str, values: Array, rests_on: str) -> None:
         if np.isfinite(values).any():
             name, title = f"{measure}_{unit}", measure.removeprefix(f"{joint}_").replace("_", " ")
             confidence = columns.get(f"{rests_on}_confidence", track.confidence)
-            curves[name] = Curve(name, joint, title, _UNITS[unit], values.astype("f4"), confidence.astype("f4"))
+            curves[name] = Curve(name, joint, title, _UNITS[unit], values.astype("f4"), confidence)
 
     for angle in (name.removesuffix("_deg") for name in columns if name.endswith("_deg")):
         joint = next((point for point in SHOWN_POINTS if angle.startswith(point)), "thorax")  # the trunk's are there

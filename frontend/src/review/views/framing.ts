@@ -2,10 +2,11 @@ import { Box3, Vector3 } from "three";
 import { find } from "../../dom";
 import { address } from "../address";
 import type { Commands } from "../controls";
-import type { ReviewData } from "../data";
+import type { Point, ReviewData } from "../data";
 import type { Pose } from "../run";
-import type { CameraView } from "./camera-view";
+import type { CameraView, Region } from "./camera-view";
 import { arrange } from "./grid";
+import type { Pinhole } from "./pinhole";
 
 const SMOOTHING_S = 0.6;
 /** No more than this many frames on either side are read. */
@@ -14,7 +15,7 @@ const MOST_REACH = 120;
 const [UPRIGHT, UPRIGHT_SHARE] = [["left_ankle", "left_knee", "left_hip", "pelvis", "thorax", "head"], 0.92];
 const USUAL_HEIGHT_MM = 1750;
 /** As shares of the person's height: the room for a stride or a gesture, and for the flesh beyond the joints. */
-const [LEAST_RADIUS, MARGIN] = [0.24, 0.11];
+const [LEAST_RADIUS, MARGIN] = [0.24, 0.13];
 
 /** An upright cylinder round the person, in the units of their poses. */
 export interface Bounds {
@@ -84,6 +85,21 @@ function extentOf({ points }: ReviewData, pose: Vector3[], up: Vector3): Extent 
     height: Math.max(...heights) - Math.min(...heights),
     standing: length / UPRIGHT_SHARE || USUAL_HEIGHT_MM,
   };
+}
+
+/** The part of a camera's picture that shows the bounds, widened to take in any other points. */
+export function regionOf(
+  { centre, radius, halfHeight }: Bounds,
+  up: Vector3,
+  pinhole: Pinhole,
+  others: Point[],
+): Region {
+  const [top, bottom] = [1, -1].map((end) => pinhole.project(centre.clone().addScaledVector(up, end * halfHeight)));
+  const [x, y] = [(top[0] + bottom[0]) / 2, (top[1] + bottom[1]) / 2];
+  const across = radius * pinhole.pixelsPerMm(centre);
+  const room = (axis: number, middle: number) =>
+    Math.max(across, Math.abs(top[axis] - middle), ...others.map((point) => 1.3 * Math.abs(point[axis] - middle)));
+  return { centre: [x, y], halfWidth: room(0, x), halfHeight: room(1, y) };
 }
 
 /** The key and the button that choose between the person and the whole picture. Returns which it is. */
