@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from servers import Server
 
@@ -26,6 +26,7 @@ def context(server):
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         context = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 720})
         context.set_default_timeout(90_000)
+        expect.set_options(timeout=90_000)
         page = context.new_page()
         page.goto(server.link)
         page.fill("[name=username]", "tester")

@@ -195,7 +195,7 @@ def test_edits_survive_a_dead_server_and_a_closed_tab_and_can_be_undone(page, se
     page.get_by_label("The comment's text").fill("a stumble")
     latest = server.api("GET", f"sequences/{lost_arm['sequence']}/annotations/").json()[-1]["id"]
     add_mark(server, lost_arm, slip["key"], "comment", slip["data"] | {"text": "a trip"}, latest)
-    expect(page.locator("#comments")).to_contain_text("a trip", timeout=60_000)
+    expect(page.locator("#comments")).to_contain_text("a trip")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#conflict")).to_contain_text(re.compile("Yours: Comment: a stumble.*Comment: a trip"))
     page.get_by_role("button", name="Keep mine").click()
@@ -291,7 +291,7 @@ def test_ranges_are_labelled_trained_from_and_exported(page, server, lost_arm, t
     ]
     (tmp_path / "many.json").write_text(json.dumps({"format_version": 1, "annotations": many}))
     page.get_by_label("Import").set_input_files(tmp_path / "many.json")
-    expect(page.locator("#mark-count")).to_have_text("(903)", timeout=60_000)
+    expect(page.locator("#mark-count")).to_have_text("(903)")
     expect(page.locator("#annotations li")).to_have_count(400)
     for block, last in ((1, "take 796"), (2, "take 899")):
         page.locator("#annotations ul").nth(block).scroll_into_view_if_needed()
@@ -354,7 +354,7 @@ def test_a_viewer_plots_a_joint_for_each_run_and_the_reference(context, server, 
     counter_at(page, 40)
     true_mm = truth.joints[40, LEFT_KNEE, 2]
     readings = [re.compile(each) for each in (r"\d mm, confidence 0\.", f"{true_mm + 100:.0f} mm", f"{true_mm:.0f} mm")]
-    expect(page.locator("#readings span")).to_contain_text(readings, timeout=60_000)
+    expect(page.locator("#readings span")).to_contain_text(readings)
     top_of = {colour: pixels_of(plot, colour, 50)[:, 1].min() for colour in (SECOND_RUN, REFERENCE)}
     assert top_of[SECOND_RUN] < top_of[REFERENCE] - 10
 

@@ -16,6 +16,7 @@ from posefold.analysis.floor import Floor, floor_of
 from posefold.arrays import Array
 from posefold.body.skeleton import SHOWN_POINTS
 from posefold.data.motion import Motion
+from posefold.data.record import RunRecord
 from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.export.files import measured_columns
@@ -86,7 +87,7 @@ def _curves_of_run(
     if result.trajectory:
         return result.motion.first_frame, {}, {}
     floor, reference = floor_of(result), _reference_beside(result, reference_file)
-    level = {"up": floor.up.tolist(), "floor_mm": floor.height_mm}
+    level: RunRecord = {"up": floor.up.tolist(), "floor_mm": floor.height_mm}
     of_reference = _curves(Track(reference, result.actions, result.confidence, level), floor) if reference else {}
     return result.motion.first_frame, _curves(result, floor), of_reference
 
