@@ -5,38 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from pages import import_motion, submit
+from pages import LAYOUT_FAULTS, import_motion, submit
 from posefold_web.client import Client
 from servers import wait_until
-
-# What is wrong with the page as it is laid out, in words.
-FAULTS = """() => {
-    const faults = [], within = document.querySelector("dialog[open]") ?? document.body;
-    if (document.documentElement.scrollWidth > innerWidth) faults.push("scrolls sideways");
-    const isShown = element => element.checkVisibility({ opacityProperty: true });
-    for (const box of [within, ...within.querySelectorAll(".card, .panel, aside")].filter(isShown))
-        if (box.scrollWidth > box.clientWidth + 1)
-            faults.push(`${box.id || box.className || box.tagName} scrolls sideways`);
-    const texts = document.createTreeWalker(within, NodeFilter.SHOW_TEXT), range = new Range();
-    while (texts.nextNode()) {
-        const node = texts.currentNode;
-        for (const word of isShown(node.parentElement) ? node.data.matchAll(/[\\p{L}\\d]{2,24}/gu) : []) {
-            range.setStart(node, word.index);
-            range.setEnd(node, word.index + word[0].length);
-            if (new Set([...range.getClientRects()].map(line => line.top)).size > 1) faults.push(`breaks ${word[0]}`);
-        }
-    }
-    const controls = within.querySelectorAll("a[href], button, select, textarea, summary, input:not([type=hidden])");
-    for (const control of [...controls].filter(isShown).filter(each => !each.closest(".trail"))) {
-        control.scrollIntoView({ block: "center", inline: "nearest" });
-        const { x, y, width, height } = control.getClientRects()[0];
-        const hit = document.elementFromPoint(x + width / 2, y + height / 2);
-        if (!control.contains(hit) || x < 0 || x + width > innerWidth + 1 || width < 12)
-            faults.push(`hides ${control.ariaLabel || control.innerText || control.name}`);
-    }
-    scrollTo(0, 0);
-    return faults;
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +60,7 @@ def test_no_page_scrolls_sideways_breaks_a_word_or_hides_a_control(page, address
         for width in (1280, 768, 390):
             page.set_viewport_size({"width": width, "height": 800})
             page.evaluate("() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-            faults[name, width] = page.evaluate(FAULTS)
+            faults[name, width] = page.evaluate(LAYOUT_FAULTS)
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
 

@@ -47,6 +47,7 @@ def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] 
         "fps": inputs.fps,
         "frameCount": inputs.shown_frames,
         "isDepth": inputs.is_depth,
+        "version": inputs.rig_version,
         "clipFrames": coming and CLIP_FRAMES,
         "up": (proxies or {}).get("up", [0, 0, 1]),
         "joints": JOINTS,

@@ -22,9 +22,6 @@ export type Change = Annotation | { key: string; kind: Kind; data: null };
 export type Revision = Change & { id: number; author: string | null; created: string };
 
 export const pinKey = (frame: number, joint: string, camera: string) => `pin:${frame}:${joint}:${camera}`;
-// Not crypto.randomUUID, which is missing on plain HTTP.
-export const newKey = () =>
-  Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
 
 export function frameOf({ data }: Annotation): number {
   return "frame" in data ? data.frame : data.first;
