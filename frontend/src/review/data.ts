@@ -24,7 +24,7 @@ export interface ReviewData {
   sequence: string;
   user: string;
   canEdit: boolean;
-  /** The query that gets annotations in the pixels of this page's videos. */
+  /** Of the sequence's inputs that this page shows, which its annotations and layers go by. */
   version: number;
   isDepth: boolean;
   fps: number;
