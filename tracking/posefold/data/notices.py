@@ -17,6 +17,7 @@ class NoticeCode(StrEnum):
     TYPICAL_POSE = auto()
     UNKNOWN_ACTION = auto()
     PARTIAL_IMPORT = auto()
+    OTHER_PEOPLE = auto()
     # The rig
     KNOCKED_CAMERA = auto()
     OUT_OF_SYNC = auto()

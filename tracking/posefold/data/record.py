@@ -65,6 +65,8 @@ class RunRecord(TypedDict, total=False):
     network_calls_per_frame: float
 
     # What it found
+    person: int  # from 1, the main one
+    people_seen: int
     up: list[float]
     floor_mm: float
     body: BodyRecord

@@ -21,6 +21,8 @@ class Track:
     `joint_confidence` is (frames, 15), from the methods that have one. `landmark_confidence` is (frames, 5), for the
     SHOWN_LANDMARKS, and NaN throughout for one that is not known. With a `trajectory`, the poses are a cycle's own,
     body-centred, and were not measured. `jointed` is there for a run of `auto`.
+
+    With the parameter `people`, it is the main person's, and `people` has everyone's, the main person first.
     """
 
     motion: Motion
@@ -31,6 +33,7 @@ class Track:
     trajectory: Trajectory | None = None
     landmark_confidence: Array | None = None
     jointed: JointedMotion | None = None
+    people: tuple[Track, ...] = ()
 
     @property
     def point_confidence(self) -> dict[str, Array]:

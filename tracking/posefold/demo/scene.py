@@ -9,6 +9,7 @@ import numpy as np
 from posefold.arrays import Array
 from posefold.body.drawing import Canvas
 from posefold.body.shape import CAPSULE_NAMES
+from posefold.data.motion import Motion
 from posefold.demo.motion import demo_body, round_a_circle
 from posefold.formats.calibration import calibration_toml
 from posefold.formats.motion.trc import write_trc
@@ -31,6 +32,7 @@ _CLOTHES = {
     "toe": _SHOES,
 }
 _CAPSULE_BGR = np.array([_CLOTHES.get(name, _SKIN) for name in CAPSULE_NAMES])
+_IS_CLOTHED = np.isin(CAPSULE_NAMES, list(_CLOTHES))[:, None]
 
 
 def demo_cameras() -> list[Camera]:
@@ -51,31 +53,38 @@ def render_demo(
     cameras: list[Camera] | None = None,
     progress: Progress = ignore_progress,
 ) -> None:
-    body, cameras = demo_body(), cameras or demo_cameras()
-    motion = round_a_circle(load_action(action), body, frames, _FPS)
+    motion = round_a_circle(load_action(action), demo_body(), frames, _FPS)
+    render_people(folder, [motion], cameras or demo_cameras(), progress)
+    write_trc(folder / "truth.trc", motion)
+
+
+def render_people(folder: Path, motions: list[Motion], cameras: list[Camera], progress: Progress) -> None:
+    """Up to three, each in other clothes, and absent in their gaps."""
+    body, frames, fps = demo_body(), len(motions[0].joints), motions[0].fps
     for kind in ("videos", "background"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
     (folder / "calibration.toml").write_text(calibration_toml(cameras), encoding="utf-8")
-    write_trc(folder / "truth.trc", motion)
 
     def pictures(canvas: Canvas, room: Array, done: int) -> Iterator[Array]:
-        for frame, pose in enumerate(motion.joints):
+        for frame, poses in enumerate(zip(*(motion.joints for motion in motions), strict=True)):
             progress(done + frame, frames * len(cameras))
-            shown, normals, _ = canvas.draw(body.spheres(pose))
-            on_body = np.nonzero(shown >= 0)
-            picture = room.copy()
-            picture[on_body] = _CAPSULE_BGR[shown[on_body]] * (0.72 + 0.28 * normals[on_body] @ _LIGHT)[:, None]
+            picture, present = room.copy(), [each for each in enumerate(poses) if np.isfinite(each[1]).all()]
+            for person, pose in sorted(present, key=lambda each: -np.linalg.norm(each[1][0] - canvas.camera.centre)):
+                shown, normals, _ = canvas.draw(body.spheres(pose))
+                on_body = np.nonzero(shown >= 0)
+                colours = np.where(_IS_CLOTHED, np.roll(_CAPSULE_BGR, person, axis=1), _CAPSULE_BGR)
+                picture[on_body] = colours[shown[on_body]] * (0.72 + 0.28 * normals[on_body] @ _LIGHT)[:, None]
             yield picture
 
     for index, camera in enumerate(cameras):
         canvas = Canvas(camera)
         room = _empty_room(canvas)
-        write_video(folder / "background" / f"{camera.name}.mp4", [room] * 5, camera.known_size, _FPS, quality=18)
+        write_video(folder / "background" / f"{camera.name}.mp4", [room] * 5, camera.known_size, fps, quality=18)
         write_video(
             folder / "videos" / f"{camera.name}.mp4",
             pictures(canvas, room, index * frames),
             camera.known_size,
-            _FPS,
+            fps,
             quality=18,
         )
 

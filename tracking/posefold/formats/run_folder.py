@@ -2,7 +2,8 @@
 
 import csv
 import json
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ FILES = JOINTS_FILE, FRAMES_FILE, RECORD_FILE = ("joints.trc", "frames.csv", "ru
 # Not calibration.toml, which would be the user's own if the result were written into the sequence.
 CALIBRATION_FILE = "cameras.toml"
 TRAJECTORY_FILE = "torus.npz"
+PEOPLE_FOLDER = "people"
 JOINTED_FILES = POSES_FILE, OBSERVATIONS_FILE = ("poses.npy", "observations.bin")
 _CONFIDENCE_COLUMNS = {name: f"{name}_confidence" for name in SHOWN_POINTS}
 
@@ -51,6 +53,9 @@ def write_run(folder: Path, track: Track) -> None:
         (folder / CALIBRATION_FILE).write_text(track.record["rig"]["calibration"], encoding="utf-8")
     elif (folder / RECORD_FILE).is_file() and b'"rig": {' in (folder / RECORD_FILE).read_bytes():
         (folder / CALIBRATION_FILE).unlink(missing_ok=True)  # that of the result which this one replaces
+    remove_people(folder)
+    for number, person in enumerate(track.people, 1):
+        write_run(folder / PEOPLE_FOLDER / str(number), person)
     record = {"format_version": FORMAT_VERSION, **track.record}
     (folder / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
@@ -62,7 +67,27 @@ def remove_jointed_files(folder: Path) -> None:
             (folder / name).unlink(missing_ok=True)
 
 
+def remove_people(folder: Path) -> None:
+    """The results of an earlier run's people, and nothing else: a sequence's own people/ may be here too."""
+    for person in _people_in(folder):
+        remove_jointed_files(person)
+        for name in (*FILES, CALIBRATION_FILE):
+            (person / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            person.rmdir()
+            person.parent.rmdir()
+
+
+def _people_in(folder: Path) -> list[Path]:
+    numbered = [each.parent for each in folder.glob(f"{PEOPLE_FOLDER}/*/{RECORD_FILE}") if each.parent.name.isdecimal()]
+    return sorted(numbered, key=lambda each: int(each.name))
+
+
 def read_run(folder: Path) -> Track:
+    return replace(_read_one(folder), people=tuple(map(_read_one, _people_in(folder))))
+
+
+def _read_one(folder: Path) -> Track:
     record, motion = _read_record(folder), read_trc(folder / JOINTS_FILE)
     with parsing(folder / FRAMES_FILE, "frame table"):
         header, *rows = filter(None, read_lines(folder / FRAMES_FILE, limit_mb=256, most_lines=2 * MOST_FRAMES))

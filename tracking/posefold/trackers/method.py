@@ -1,5 +1,6 @@
 """What a tracking method is, and finding the installed ones. Nothing here or in `methods` imports numba."""
 
+import re
 import warnings
 from abc import abstractmethod
 from collections import ChainMap
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeV
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from posefold.data.corrections import Pointer
 from posefold.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "auto"
 GROUND = ("up", "floor_mm")  # parameters that belong to the room, so that a kept rig remembers them
 FLAGS = ("fixed_rig",)  # parameters that are a bare option of the command, and a checkbox in the form
+MOST_PEOPLE = 8
+_PIXEL = r"\s*([0-9]{1,6}(?:\.[0-9]*)?)\s*"
+_POINTER = re.compile(rf"(.{{1,100}}):{_PIXEL},{_PIXEL}(?:@\s*([0-9]{{1,9}})\s*)?")
 Item = TypeVar("Item")
 # One or more values; as text, they are separated by commas.
 _SPLIT = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
@@ -77,6 +82,22 @@ class BodyMethod(Method):
         None, ge=-1e7, le=1e7, description="The floor's height along the vertical. Without it, it is found."
     )
     fixed_rig: bool = Field(False, description="Take the cameras and their clocks exactly as they are given.")
+    person: str | None = Field(
+        None, description="CAMERA:X,Y or CAMERA:X,Y@FRAME, a pixel on the person to follow. Without it, the main one."
+    )
+
+    @property
+    def pointer(self) -> Pointer | None:
+        """Without a frame, it has -1, for the first that is tracked."""
+        found = _POINTER.fullmatch(self.person or "")
+        return found and Pointer(int(found[4] or -1), found[1].strip(), (float(found[2]), float(found[3])))
+
+    @field_validator("person")
+    @classmethod
+    def _is_a_pointer(cls, person: str | None) -> str | None:
+        if person and not _POINTER.fullmatch(person):
+            raise ValueError("it must be a camera and a pixel, as in cam1:640,360, with a frame as in cam1:640,360@25")
+        return person
 
     @field_validator("up")
     @classmethod

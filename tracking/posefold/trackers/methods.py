@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field, field_validator
 
 from posefold.errors import InputError
-from posefold.trackers.method import BodyMethod, Cues, HullMethod, Method, Several
+from posefold.trackers.method import MOST_PEOPLE, BodyMethod, Cues, HullMethod, Method, Several
 
 if TYPE_CHECKING:
     from posefold.trackers.search import Stage
@@ -212,6 +212,9 @@ class Auto(BodyMethod):
     memory: int = Field(15, ge=1, le=1000, description="ξ: the more frames, the more it takes to change the action.")
     other_degrees: OtherDegrees = 25
     manifolds: bool = Field(True, description="Let the action guide the limbs.")
+    people: Literal["all"] | Annotated[int, Field(ge=1, le=MOST_PEOPLE)] | None = Field(
+        None, description="all, or how many, for a result of each. Without it, there is only the main person's."
+    )
 
     @field_validator("cues")
     @classmethod
