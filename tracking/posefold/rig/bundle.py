@@ -1,6 +1,6 @@
-"""Bundle adjustment on one person's keypoints, whose limbs keep their lengths."""
+"""Bundle adjustment on people's keypoints, whose limbs keep their lengths."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -10,13 +10,12 @@ from posefold.arrays import Array
 from posefold.body.skeleton import BONE_ENDS, HEAD, MIRROR_BONE, MIRROR_JOINT, Bone
 from posefold.geometry.camera import Camera, nearest_point
 from posefold.perception.keypoints.sources import ARMS, LEGS
-from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
+from posefold.perception.keypoints.tracks import mm_per_unit
 
 # A camera's unknowns are a turn, a shift, the logarithm of its focal length, and k1.
 POSE, POSE_AND_LENS, FIXED = (np.arange(8) < count for count in (6, 8, 0))
 WELL_SEEN = 0.3
 _NUDGES = np.array([1e-5] * 3 + [1e-2] * 3 + [1e-5] * 2)
-_MOST_MOMENTS = 120
 _NOISE_MM, _OUTLIER_MM, _LENGTH_NOISE_MM = 15.0, 25.0, 15.0
 # Neighbouring moments err together, so the lens's priors weigh as if there were only this many.
 _INDEPENDENT_MOMENTS = 12
@@ -30,38 +29,36 @@ _POINTS = 15 - HEAD
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """`looks` is (cameras, moments, 15, 3), as in a KeypointTrack, at the clock's `ticks`. Joints start at HEAD."""
+    """`looks` is (cameras, rows, 15, 3), as in a KeypointTrack. Joints start at HEAD.
+
+    A row is one of the `people` at one of the clock's `ticks`; person 0 is the main one. `slots` (cameras, rows) say
+    where each look is in its camera's track, with -1 for none.
+    """
 
     cameras: list[Camera]
     looks: Array
     ticks: Array
+    people: Array
+    slots: Array
 
-    @classmethod
-    def of(cls, cameras: Sequence[Camera], tracks: Sequence[KeypointTrack], offsets_s: Mapping[str, float]) -> Bundle:
-        """At moments when two cameras or more see the person."""
-        delays = [round(offsets_s[camera.name] * GRID_HZ) for camera in cameras]
-        ends = [t.grid[0] + delay + end for t, delay in zip(tracks, delays, strict=True) for end in (0, len(t.grid[1]))]
-        ticks = np.arange(min(ends), max(ends), GRID_HZ // 15)
-        looks = np.array([track.at(ticks - delay) for track, delay in zip(tracks, delays, strict=True)])
-        shared = np.flatnonzero(((looks[:, :, HEAD:, 2] > 0).mean(axis=2) > 0.7).sum(axis=0) >= 2)
-        shared = shared[:: max(1, -(-len(shared) // _MOST_MOMENTS))]
-        return cls(list(cameras), looks[:, shared], ticks[shared])
+    def only(self, indices: list[int]) -> Bundle:
+        cameras = [self.cameras[index] for index in indices]
+        return replace(self, cameras=cameras, looks=self.looks[indices], slots=self.slots[indices])
 
-    def only(self, indices: Sequence[int]) -> Bundle:
-        return Bundle([self.cameras[index] for index in indices], self.looks[list(indices)], self.ticks)
+    def at(self, rows: Array) -> Bundle:
+        return Bundle(self.cameras, self.looks[:, rows], self.ticks[rows], self.people[rows], self.slots[:, rows])
 
     def without(self, index: int) -> Bundle:
         return self.only([n for n in range(len(self.cameras)) if n != index])
 
     def halves(self) -> list[Bundle]:
-        parts = np.array_split(np.arange(len(self.ticks)), 2)
-        return [Bundle(self.cameras, self.looks[:, part], self.ticks[part]) for part in parts]
+        return [self.at(rows) for rows in np.array_split(np.argsort(self.ticks), 2)]
 
     def with_camera(self, index: int, camera: Camera) -> Bundle:
         return replace(self, cameras=[camera if n == index else old for n, old in enumerate(self.cameras)])
 
     def triangulated(self) -> Array:
-        """(moments, 15, 3), with NaN for what fewer than two cameras see."""
+        """(rows, 15, 3), with NaN for what fewer than two cameras see."""
         centres = np.array([camera.centre for camera in self.cameras])
         rays = np.stack([c.rays(own[..., :2].reshape(-1, 2)).reshape(own.shape) for c, own in self._each], axis=2)
         seen = weights = np.moveaxis(self.looks[..., 2], 0, 2)
@@ -87,26 +84,7 @@ class Bundle:
         )
 
     def placed(self, index: int, points: Array) -> Bundle:
-        """With one camera put where it sees these points as it does, if there is such a place."""
-        camera, own = self.cameras[index], self.looks[index, :, HEAD:]
-        usable = (own[..., 2] > WELL_SEEN) & np.isfinite(points[:, HEAD:, 0])
-        if usable.sum() < 30:
-            return self
-        plane, world = camera.undistort(own[usable, :2])[:, :2].copy(), points[:, HEAD:][usable]
-        near = (
-            3
-            * _OUTLIER_MM
-            / np.median(mm_per_unit(self.looks[index, ..., :2])[usable.any(axis=1)])
-            / camera.matrix[0, 0]
-        )
-        found, turn, shift, _ = cv2.solvePnPRansac(
-            world, plane, np.eye(3), None, iterationsCount=300, reprojectionError=near, flags=cv2.SOLVEPNP_EPNP
-        )
-        return (
-            self.with_camera(index, replace(camera, rotation=cv2.Rodrigues(turn)[0], translation=shift.ravel()))
-            if found
-            else self
-        )
+        return self.with_camera(index, placed_camera(self.cameras[index], self.looks[index], points))
 
     def sided(self) -> Bundle:
         """With the arms, and the legs, of a look swapped if they then fit the other cameras clearly better."""
@@ -137,7 +115,29 @@ class Bundle:
         return list(zip(self.cameras, self.looks, strict=True))
 
 
-# The cameras' changes (cameras, 8), the points (moments, points, 3), and the limbs' lengths.
+def placed_camera(camera: Camera, looks: Array, points: Array, *, candidates: int = 1) -> Camera:
+    """Put where it sees the points (rows, 15, 3) as in its looks, if there is such a place.
+
+    Only one row in every `candidates` need pair a look with the right person.
+    """
+    usable = (looks[:, HEAD:, 2] > WELL_SEEN) & np.isfinite(points[:, HEAD:, 0])
+    if usable.sum() < 30:
+        return camera
+    plane, world = camera.undistort(looks[:, HEAD:][usable, :2])[:, :2].copy(), points[:, HEAD:][usable]
+    near = 3 * _OUTLIER_MM / np.median(mm_per_unit(looks[usable.any(axis=1), :, :2])) / camera.matrix[0, 0]
+    found, turn, shift, _ = cv2.solvePnPRansac(
+        world,
+        plane,
+        np.eye(3),
+        None,
+        iterationsCount=300 * candidates**3,
+        reprojectionError=near,
+        flags=cv2.SOLVEPNP_EPNP,
+    )
+    return replace(camera, rotation=cv2.Rodrigues(turn)[0], translation=shift.ravel()) if found else camera
+
+
+# The cameras' changes (cameras, 8), the points (rows, points, 3), and each person's limbs' lengths in turn.
 State = tuple[Array, Array, Array]
 
 
@@ -156,7 +156,12 @@ class _Problem:
         self._weights = looks[:, :, HEAD:, 2]
         self._mm_per_px = np.minimum(mm_per_unit(looks[..., :2]), 1e3)[..., None, None]
         spans = np.linalg.norm(np.subtract(*points[whole][:, _ENDS.T].swapaxes(0, 1)), axis=2)
-        lengths = np.array([np.median(spans[:, kind == _LENGTH_OF_BONE]) for kind in range(_LENGTH_OF_BONE.max() + 1)])
+        people, kinds = np.unique(bundle.people[whole], return_inverse=True)[1], _LENGTH_OF_BONE.max() + 1
+        self._length_of_bone = kinds * people[:, None] + _LENGTH_OF_BONE
+        # The first person's shank is held, or the whole scene would shrink.
+        self._is_held = (people[:, None] == 0) & _IS_SHANK
+        self._moments = len(np.unique(bundle.ticks[whole]))
+        lengths = np.array([np.median(spans[self._length_of_bone == n]) for n in np.unique(self._length_of_bone)])
         self.start = (np.zeros(free.shape), points[whole], lengths)
 
     def cameras(self, changes: Array) -> list[Camera]:
@@ -177,13 +182,13 @@ class _Problem:
         return float(total / self._weights.sum())
 
     def stepped(self, state: State, damping: float) -> State:
-        """Each moment's points are eliminated first (the Schur complement)."""
+        """Each row's points are eliminated first (the Schur complement)."""
         changes, points, lengths = state
-        cameras, moments, each = len(changes), len(points), np.arange(_POINTS)
+        cameras, rows, each = len(changes), len(points), np.arange(_POINTS)
         misses, (stretches, directions) = self._misses(changes, points), self._stretches(points, lengths)
         trust = np.sqrt(self._weights * _trust((misses**2).sum(axis=3)))[..., None] / _NOISE_MM
-        by_point = np.zeros((moments, cameras, _POINTS, 2, _POINTS, 3))
-        by_shared = np.zeros((moments, cameras, _POINTS, 2, 8 * cameras + len(lengths)))
+        by_point = np.zeros((rows, cameras, _POINTS, 2, _POINTS, 3))
+        by_shared = np.zeros((rows, cameras, _POINTS, 2, 8 * cameras + len(lengths)))
         for axis in range(3):
             slopes = trust * (self._misses(changes, points + 0.01 * np.eye(3)[axis]) - misses) / 0.01
             by_point[:, :, each, :, each, axis] = slopes.transpose(2, 1, 0, 3)
@@ -193,16 +198,17 @@ class _Problem:
                 by_shared[:, camera, :, :, 8 * camera + unknown] = slopes[camera]
         bones, bone_trust = np.arange(len(_ENDS)), np.sqrt(_trust(stretches**2)) / _LENGTH_NOISE_MM
         bone_by_point, bone_by_shared = (
-            np.zeros((moments, len(bones), _POINTS, 3)),
-            np.zeros((moments, len(bones), by_shared.shape[-1])),
+            np.zeros((rows, len(bones), _POINTS, 3)),
+            np.zeros((rows, len(bones), by_shared.shape[-1])),
         )
         bone_by_point[:, bones, _ENDS[:, 0]] = directions * bone_trust[..., None]
         bone_by_point[:, bones, _ENDS[:, 1]] = -directions * bone_trust[..., None]
-        # The shank's length is held, or the whole scene would shrink.
-        bone_by_shared[:, bones, 8 * cameras + _LENGTH_OF_BONE] = -bone_trust * ~_IS_SHANK
+        bone_by_shared[np.arange(rows)[:, None], bones, 8 * cameras + self._length_of_bone] = (
+            -bone_trust * ~self._is_held
+        )
 
         def stacked(of_looks: Array, of_bones: Array, columns: int) -> Array:
-            return np.concatenate([part.reshape(moments, -1, columns) for part in (of_looks, of_bones)], axis=1)
+            return np.concatenate([part.reshape(rows, -1, columns) for part in (of_looks, of_bones)], axis=1)
 
         own, shared = (
             stacked(by_point, bone_by_point, 3 * _POINTS),
@@ -224,7 +230,7 @@ class _Problem:
         return changes + step[: changes.size].reshape(-1, 8), points + moves, lengths + step[changes.size :]
 
     def _misses(self, changes: Array, points: Array) -> Array:
-        """(cameras, moments, points, 2), in millimetres at the person."""
+        """(cameras, rows, points, 2), in millimetres at the person."""
         rotations = np.array(
             [cv2.Rodrigues(c[:3])[0] @ camera.rotation for c, camera in zip(changes, self._given, strict=True)]
         )
@@ -237,11 +243,10 @@ class _Problem:
         )
         return (focal * plane * (1 + k1 * (plane**2).sum(axis=3, keepdims=True)) - self._seen) * self._mm_per_px
 
-    @staticmethod
-    def _stretches(points: Array, lengths: Array) -> tuple[Array, Array]:
+    def _stretches(self, points: Array, lengths: Array) -> tuple[Array, Array]:
         spans = points[:, _ENDS[:, 0]] - points[:, _ENDS[:, 1]]
         sizes = np.linalg.norm(spans, axis=2) + 1e-6
-        return sizes - lengths[_LENGTH_OF_BONE], spans / sizes[..., None]
+        return sizes - lengths[self._length_of_bone], spans / sizes[..., None]
 
     def _priors(self, changes: Array) -> tuple[Array, Array]:
         """Residuals and slopes: lenses are ordinary, and alike."""
@@ -252,7 +257,7 @@ class _Problem:
         slopes = np.zeros((3, count, count, 8))
         slopes[0, ..., 6], slopes[2, ..., 7] = np.eye(count) / _FOCAL_SPREAD, np.eye(count) / _K1_SPREAD
         slopes[1, ..., 6] = (np.eye(count) - 1 / count) / _ALIKE_FOCAL_SPREAD
-        slopes *= has_lens[:, None] * np.sqrt(self._weights.shape[1] / _INDEPENDENT_MOMENTS)
+        slopes *= has_lens[:, None] * np.sqrt(self._moments / _INDEPENDENT_MOMENTS)
         residuals = slopes[..., 6] @ focals + slopes[..., 7] @ (self._k1s + changes[:, 7])
         return residuals.ravel(), slopes.reshape(3 * count, -1)
 

@@ -1,4 +1,4 @@
-"""Calibrating cameras from the person who moves in front of them."""
+"""Calibrating cameras from the people who move in front of them."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -13,8 +13,9 @@ from posefold.geometry.camera import Camera
 from posefold.geometry.rotations import normalised
 from posefold.perception.keypoints.tracks import KeypointTrack, find_keypoint_tracks, mm_per_unit
 from posefold.progress import Progress, ignore_progress
+from posefold.rig.association import Detections
 from posefold.rig.bundle import POSE, POSE_AND_LENS, WELL_SEEN, Bundle
-from posefold.rig.stature import floor_and_height
+from posefold.rig.stature import floor_and_heights
 from posefold.rig.sync import offsets_by_motion, roughly_synchronised, sharpened
 from posefold.rig.verdict import Finding, Verdict
 
@@ -28,7 +29,10 @@ _INLIER_MM = 40.0
 
 
 def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_progress) -> Verdict:
-    """Poses, focal lengths and k1, with Z up and the floor at 0. Any calibration that the sequence has is not used."""
+    """Poses, focal lengths and k1, with Z up and the floor at 0. Any calibration that the sequence has is not used.
+
+    Everyone in view helps. `height_mm` is the main person's.
+    """
     if len(sequence.views) < 2:
         raise InputError(f"{sequence.path}: calibrating takes videos from two cameras or more. Add them.")
     sequence, about_known = roughly_synchronised(sequence)
@@ -38,10 +42,10 @@ def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_
     )
     if max(map(_travel_mm, tracks)) < _LEAST_TRAVEL_MM:
         raise InputError(f"{sequence.path}: the person moves too little to fix the cameras. {ADVICE}")
-    if unseen := [c.name for c, track in zip(cameras, tracks, strict=True) if track.seen.sum() < _FEWEST_MOMENTS]:
+    if unseen := [c.name for c, track in zip(cameras, tracks, strict=True) if track.moments_seen < _FEWEST_MOMENTS]:
         raise InputError(f"{sequence.path}: a whole person is seen too briefly in {', '.join(unseen)}. {ADVICE}")
     offsets = offsets_by_motion(sequence, cameras, tracks, about_known=about_known, calibrated=False)
-    unplaced = Bundle.of(cameras, tracks, offsets)
+    unplaced = Detections.of(cameras, tracks, offsets)
     starts = sorted(
         filter(None, (_two_views(unplaced, *pair) for pair in combinations(range(len(cameras)), 2))),
         key=lambda s: -s[0],
@@ -49,14 +53,14 @@ def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_
     if not starts:
         raise InputError(f"{sequence.path}: no two cameras see the whole person for long enough at once. {ADVICE}")
     tried = []
-    for _, bundle, placed in starts[:_STARTS]:
+    for _, start, placed in starts[:_STARTS]:
         progress(1, 1)
-        tried.append(_with_the_rest(bundle, placed, height_mm).adjusted([POSE_AND_LENS] * len(cameras), steps=12))
+        tried.append(_with_the_rest(start, placed, height_mm).adjusted([POSE_AND_LENS] * len(cameras), steps=12))
     bundle = min(tried, key=lambda each: each[1])[0]
     if not about_known and any(offsets.values()):
         offsets = sharpened(sequence, bundle.cameras, tracks, offsets)
-        bundle = Bundle.of(bundle.cameras, tracks, offsets)
     for _ in range(2):
+        bundle = Detections.of(bundle.cameras, tracks, offsets).matched()
         bundle = _on_the_floor(bundle.sided().adjusted([POSE_AND_LENS] * len(cameras), steps=40)[0], height_mm)
     points, names = bundle.triangulated(), [camera.name for camera in cameras]
     misses = dict(zip(names, bundle.usual_misses(points).tolist(), strict=True))
@@ -76,17 +80,17 @@ def calibrate(sequence: Sequence, height_mm: float, progress: Progress = ignore_
 
 
 def _travel_mm(track: KeypointTrack) -> float:
-    """Of the hips, across the picture."""
-    looks = track.looks[track.seen]
-    if len(looks) < _FEWEST_MOMENTS:
-        return 0.0
-    span = np.subtract(*np.percentile(looks[:, [LEFT_HIP, RIGHT_HIP], :2].mean(axis=1), [95, 5], axis=0))
-    return float(np.linalg.norm(span) * np.median(mm_per_unit(looks[..., :2])))
+    """Of the hips across the picture, in the slot where they go furthest."""
+    travels = [0.0]
+    for looks in (track.looks[seen, slot] for slot, seen in enumerate(track.seen.T) if seen.sum() >= _FEWEST_MOMENTS):
+        span = np.subtract(*np.percentile(looks[:, [LEFT_HIP, RIGHT_HIP], :2].mean(axis=1), [95, 5], axis=0))
+        travels.append(float(np.linalg.norm(span) * np.median(mm_per_unit(looks[..., :2]))))
+    return max(travels)
 
 
-def _two_views(bundle: Bundle, i: int, j: int) -> tuple[float, Bundle, list[int]] | None:
-    """How good a start the pair is, and the bundle with those two placed, by their essential matrix."""
-    pair = bundle.only([i, j])
+def _two_views(seen: Detections, i: int, j: int) -> tuple[float, Detections, list[int]] | None:
+    """How good a start the pair is, and the detections with those two placed, by their essential matrix."""
+    pair = seen.only([i, j]).paired()
     shared = pair.looks[:, :, HEAD:, 2].min(axis=0) > WELL_SEEN
     if np.count_nonzero(shared.mean(axis=1) > 0.4) < _FEWEST_MOMENTS:
         return None
@@ -98,27 +102,27 @@ def _two_views(bundle: Bundle, i: int, j: int) -> tuple[float, Bundle, list[int]
     if essential is None:
         return None
     count, turn, shift, _ = cv2.recoverPose(essential[:3], a, b, np.eye(3), mask=inliers)
-    bundle = bundle.with_camera(i, replace(pair.cameras[0], rotation=np.eye(3), translation=np.zeros(3)))
-    bundle = bundle.with_camera(j, replace(pair.cameras[1], rotation=turn, translation=4000 * shift.ravel()))
-    return count * (0.2 + np.sqrt(max(1 - turn[2, 2] ** 2, 0))), bundle, [i, j]
+    seen = seen.with_camera(i, replace(pair.cameras[0], rotation=np.eye(3), translation=np.zeros(3)))
+    seen = seen.with_camera(j, replace(pair.cameras[1], rotation=turn, translation=4000 * shift.ravel()))
+    return count * (0.2 + np.sqrt(max(1 - turn[2, 2] ** 2, 0))), seen, [i, j]
 
 
-def _with_the_rest(bundle: Bundle, placed: list[int], height_mm: float) -> Bundle:
+def _with_the_rest(seen: Detections, placed: list[int], height_mm: float) -> Bundle:
     """Each is put where it sees what those before it have triangulated."""
     while True:
-        known = _on_the_floor(bundle.only(placed), height_mm).adjusted([POSE] * len(placed), steps=5)[0]
+        known = _on_the_floor(seen.only(placed).matched(), height_mm).adjusted([POSE] * len(placed), steps=5)[0]
         for index, camera in zip(placed, known.cameras, strict=True):
-            bundle = bundle.with_camera(index, camera)
-        points, rest = known.triangulated(), [n for n in range(len(bundle.cameras)) if n not in placed]
-        if not rest:
-            return bundle.sided()
-        index = max(rest, key=lambda n: (bundle.looks[n, ..., 2] * np.isfinite(points[..., 0])).sum())
-        bundle, placed = bundle.placed(index, points), [*placed, index]
+            seen = seen.with_camera(index, camera)
+        if not (rest := [n for n in range(len(seen.cameras)) if n not in placed]):
+            return seen.matched().sided()
+        weights = seen.looks[..., 2].max(axis=2)[:, np.searchsorted(seen.ticks, known.ticks)]
+        index = rest[(weights[rest] * np.isfinite(known.triangulated()[..., 0])).sum(axis=(1, 2)).argmax()]
+        seen, placed = seen.placed(index, placed), [*placed, index]
 
 
 def _on_the_floor(bundle: Bundle, height_mm: float) -> Bundle:
-    """At the person's scale, with the origin under the middle of their path, and the first camera along -Y."""
-    up, origin, found_mm = floor_and_height(bundle.triangulated())
+    """At the main person's scale, with the origin under the middle of the motion, and the first camera along -Y."""
+    up, origin, (found_mm, *_) = floor_and_heights(bundle.triangulated(), bundle.people)
     right = normalised(np.cross(origin - bundle.cameras[0].centre, up))
     old_from_new = np.column_stack([right, np.cross(up, right), up])
     cameras = [

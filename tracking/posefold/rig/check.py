@@ -1,4 +1,4 @@
-"""Checking a calibrated rig against the person in its footage, and mending what can be mended."""
+"""Checking a calibrated rig against the people in its footage, and mending what can be mended."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,10 +15,11 @@ from posefold.formats.sequence import Sequence
 from posefold.geometry.camera import Camera
 from posefold.perception.keypoints.tracks import KeypointTrack, find_keypoint_tracks
 from posefold.progress import Progress, ignore_progress
+from posefold.rig.association import Detections
 from posefold.rig.bundle import FIXED, POSE, Bundle
 from posefold.rig.orientation import turns_to_upright, up_direction
 from posefold.rig.pairs import Lines, misses_mm
-from posefold.rig.stature import floor_and_height
+from posefold.rig.stature import floor_and_heights
 from posefold.rig.sync import offsets_by_motion, roughly_synchronised, sharpened
 from posefold.rig.verdict import Finding, Verdict
 
@@ -38,14 +39,14 @@ _ADULT_MM, _OTHER_HEIGHT_SHARE = (1350, 2150), 0.2
 
 
 def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: Progress = ignore_progress) -> Verdict:
-    """It needs videos or keypoints of one person, in two cameras or more."""
+    """It needs videos or keypoints of somebody, in two cameras or more."""
     given = sequence.offsets_s
     try:
         heard, about_known = roughly_synchronised(sequence)
     except InputError:
         heard, about_known = sequence, False
     tracks = dict(zip(given, find_keypoint_tracks(heard, progress), strict=True))
-    unseen = [name for name, track in tracks.items() if track.seen.sum() < _FEWEST_MOMENTS]
+    unseen = [name for name, track in tracks.items() if track.moments_seen < _FEWEST_MOMENTS]
     notes = [Finding("note", [name], f"The network finds nobody in {name}, so it is not checked.") for name in unseen]
     cameras = [camera for camera in sequence.cameras if camera.name not in unseen]
     if len(cameras) < 2:
@@ -61,7 +62,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
     for name in (name for name in given if abs(offsets[name] - given[name]) > 0.9 / sequence.fps):
         findings.append(out_of_sync(name, offsets[name], sequence.fps))
     offsets = offsets if any(finding.kind == "sync" for finding in findings) else given
-    bundle = Bundle.of(cameras, own, offsets)
+    bundle = Detections.of(cameras, own, offsets).matched()
     if bundle.looks.shape[1] < _FEWEST_MOMENTS:
         return Verdict(sequence.cameras, given, [Finding("note", [], "No two cameras see the whole person at once.")])
     bundle = _without_outliers(bundle.sided(), findings)
@@ -80,7 +81,9 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         text = f"The person is behind {', '.join(behind)}: the calibration's axes may be left-handed. Calibrate again."
         findings.append(Finding("calibration", behind, text, stops=True))
     else:
-        standing, _, height = floor_and_height(points)
+        standing, _, heights = floor_and_heights(points, bundle.people)
+        # The scale stands if anyone bears it out: the height given may be of another than the main person.
+        height = next((own for own in heights if _is_plausible(own, height_mm)), heights[0])
         cameras = _knowing_up(cameras, standing, findings)
         scale = _scale(height, height_mm, findings)
         cameras, height = [replace(c, translation=c.translation * scale) for c in cameras], height * scale
@@ -101,7 +104,7 @@ def _helps_both_halves(
     cameras: list[Camera], tracks: list[KeypointTrack], before: dict[str, float], after: dict[str, float]
 ) -> bool:
     """Whether other offsets make the cameras agree no worse in either half. In one, the person may keep still."""
-    old, new = (Bundle.of(cameras, tracks, offsets) for offsets in (before, after))
+    old, new = (Detections.of(cameras, tracks, offsets).matched() for offsets in (before, after))
     if min(old.looks.shape[1], new.looks.shape[1]) < _FEWEST_MOMENTS:
         return True
 
@@ -180,8 +183,7 @@ def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
         _, own_mm, index = min(tried)
         points = bundle.without(index).triangulated()
         # On one spot, the network errs alike in both halves, and just as a camera's fault would.
-        heads = points[np.isfinite(points[:, HEAD, 0]), HEAD]
-        least_mm = _SOUND_MM if len(heads) and np.ptp(heads, axis=0).max() > _LEAST_TRAVEL_MM else _WITHOUT_A_SAY_MM
+        least_mm = _SOUND_MM if _travel_mm(points, bundle.people) > _LEAST_TRAVEL_MM else _WITHOUT_A_SAY_MM
         if own_mm == np.inf or min(_misses_without(half, index)[index] for half in bundle.halves()) < least_mm:
             break
         before = bundle.cameras[index]
@@ -202,6 +204,13 @@ def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
     return bundle
 
 
+def _travel_mm(points: Array, people: Array) -> float:
+    """Of the head of whoever goes furthest."""
+    is_seen = np.isfinite(points[:, HEAD, 0])
+    heads, people = points[is_seen, HEAD], people[is_seen]
+    return max((float(np.ptp(heads[people == person], axis=0).max()) for person in np.unique(people)), default=0.0)
+
+
 def _misses_without(bundle: Bundle, index: int) -> Array:
     """Every camera's, of the points that all but one of them find."""
     return bundle.usual_misses(bundle.without(index).triangulated())
@@ -218,15 +227,21 @@ def _knowing_up(cameras: list[Camera], standing: Array, findings: list[Finding])
     return told
 
 
+def _about(height_mm: float) -> tuple[float, float]:
+    return height_mm * (1 - _OTHER_HEIGHT_SHARE), height_mm * (1 + _OTHER_HEIGHT_SHARE)
+
+
+def _is_plausible(found_mm: float, stated_mm: float | None) -> bool:
+    least, most = _about(stated_mm) if stated_mm else HEIGHT_RANGE_MM
+    return least < found_mm < most
+
+
 def _scale(found_mm: float, stated_mm: float | None, findings: list[Finding]) -> float:
     """What the calibration's lengths must be multiplied by."""
-    least, most = (
-        (stated_mm * (1 - _OTHER_HEIGHT_SHARE), stated_mm * (1 + _OTHER_HEIGHT_SHARE)) if stated_mm else HEIGHT_RANGE_MM
-    )
-    if least < found_mm < most:
+    if _is_plausible(found_mm, stated_mm):
         return 1.0
     cause = f"The calibration's scale makes the person {found_mm:.0f} mm tall."
-    least, most = (least, most) if stated_mm else _ADULT_MM
+    least, most = _about(stated_mm) if stated_mm else _ADULT_MM
     for factor, unit in _UNITS.items():
         if least < factor * found_mm < most:
             findings.append(Finding("scale", [], f"{cause} It is taken to be in {unit}."))

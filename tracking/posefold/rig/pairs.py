@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cached_property
+from itertools import batched, combinations
 
 import numpy as np
 
@@ -10,9 +11,12 @@ from posefold.arrays import Array
 from posefold.body.skeleton import HEAD
 from posefold.geometry.camera import Camera
 from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
+from posefold.rig.epipolar import PlaneLooks, essential_matrix, pair_people
 
-_MOMENTS = 60
+_MOMENTS, _DELAYS_AT_ONCE = 60, 32
 _NOISE_MM, NO_MATCH_MM = 15.0, 400.0
+# Only a moment's best pair of people must be one person. Any other may be two, so it misses by this at most.
+_STRANGERS_MM = 60.0
 _LEAST_OVERLAP, _COARSE_TICKS = 0.4, 4
 # Another offset that fits nearly as well, and is not the same dip, leaves the best in doubt. The margin is wide, since
 # two cameras that see the same side of a person err alike, and so agree better at a wrong offset than at the right.
@@ -25,32 +29,53 @@ class Lines:
 
     camera: Camera
     first: int
-    points: Array
-    weights: Array
-    mm_per_unit: Array
+    looks: PlaneLooks
 
     @classmethod
     def of(cls, track: KeypointTrack, camera: Camera, offset_s: float) -> Lines:
         first, rows = track.grid
         points = camera.undistort(rows[..., :2].reshape(-1, 2)).reshape(rows.shape).clip(-10, 10)
         first += round(offset_s * GRID_HZ)
-        return cls(camera, first, points[:, HEAD:], rows[:, HEAD:, 2], mm_per_unit(points[..., :2]))
+        return cls(camera, first, PlaneLooks(points[..., HEAD:, :], rows[..., HEAD:, 2], mm_per_unit(points[..., :2])))
+
+    @cached_property
+    def seen(self) -> Array:
+        """The rows that have somebody."""
+        return np.flatnonzero(self.looks.weights.any(axis=(1, 2)))
+
+    @cached_property
+    def whitening(self) -> Array:
+        return self.looks.whitening()
 
 
 def misses_mm(a: Lines, b: Lines, delays: Array, *, calibrated: bool) -> Array:
     """The usual distance from the epipolar lines, were `b` to start each of `delays` ticks later.
 
-    Without a calibration, the lines are those that fit best at each delay.
+    People are paired afresh at each delay. Without a calibration, the lines are those that fit best at each.
     """
-    seen = np.flatnonzero(a.weights.any(axis=1))
-    if len(seen) < GRID_HZ / 4 or not b.weights.any():
-        return np.full(len(delays), NO_MATCH_MM)
-    rows = seen[:: -(-len(seen) // _MOMENTS)]
+    misses = np.full(len(delays), NO_MATCH_MM)
+    if len(a.seen) < GRID_HZ / 4 or not len(b.seen):
+        return misses
+    rows = a.seen[:: -(-len(a.seen) // _MOMENTS)]
     others = rows + a.first - b.first - delays[:, None]
-    within, others = (others >= 0) & (others < len(b.points)), others.clip(0, len(b.points) - 1)
-    weights = (a.weights[rows] * b.weights[others] * within[..., None]).reshape(len(delays), -1)
-    ours, theirs = a.points[rows].reshape(-1, 3), b.points[others].reshape(len(delays), -1, 3)
-    scales = [np.repeat(own, a.points.shape[1], axis=-1) for own in (a.mm_per_unit[rows], b.mm_per_unit[others])]
+    within = np.isin(others, b.seen)
+    least = _LEAST_OVERLAP * min(1, len(b.seen) / len(a.seen))
+    possible = np.flatnonzero(within.mean(axis=1) > least)
+    for some in batched(possible, _DELAYS_AT_ONCE, strict=False):
+        misses[list(some)] = _misses_at(a, b, rows, others[list(some)], within[list(some)], calibrated=calibrated)
+    return misses
+
+
+def _misses_at(a: Lines, b: Lines, rows: Array, others: Array, within: Array, *, calibrated: bool) -> Array:
+    """Of `a`'s rows against `b`'s `others` (delays, rows), which count where they are `within` its track."""
+    delays, others = len(others), others * within
+    essential, in_b = essential_matrix(a.camera, b.camera), b.looks.at(others)
+    in_b = in_b._replace(weights=in_b.weights * within[..., None, None])
+    our_slots, their_slots, fits = pair_people(a.looks.at(rows), in_b, essential if calibrated else None)
+    paired = a.looks.at((rows[:, None], our_slots)), b.looks.at((others[..., None], their_slots))
+    weights = paired[0].weights * paired[1].weights * (within[..., None] & (fits > 0))[..., None]
+    ours, theirs = (own.points.reshape(delays, -1, 3) for own in paired)
+    scales = [np.repeat(own.mm_per_unit.reshape(delays, -1), weights.shape[3], axis=1) for own in paired]
 
     def distances(essential: Array) -> tuple[Array, Array]:
         """Sampson's, and what they were divided by."""
@@ -61,29 +86,27 @@ def misses_mm(a: Lines, b: Lines, delays: Array, *, calibrated: bool) -> Array:
         return np.vecdot(theirs, in_theirs) / (slopes + 1e-15), slopes + 1e-15
 
     if calibrated:
-        turn = b.camera.rotation @ a.camera.rotation.T
-        found, _ = distances(np.cross(np.eye(3), b.camera.translation - turn @ a.camera.translation) @ turn)
+        found, _ = distances(essential)
     else:
-        to_ours, to_theirs = (_whitening(own) for own in (a, b))
-        products = ((theirs @ to_theirs.T)[..., None] * (ours @ to_ours.T)[:, None]).reshape(len(delays), -1, 9)
-        trust = weights
+        to_ours, to_theirs = a.whitening, b.whitening
+        products = ((theirs @ to_theirs.T)[..., None] * (ours @ to_ours.T)[:, :, None]).reshape(delays, -1, 9)
+        trust = likely = (weights * fits[..., None]).reshape(delays, -1)
         for _ in range(4):
             fitted = np.linalg.eigh((products * trust[..., None]).swapaxes(1, 2) @ products)[1][..., 0]
             found, slopes = distances(to_theirs.T @ fitted.reshape(-1, 3, 3) @ to_ours)
             evenness = np.median(slopes, axis=1, keepdims=True) / slopes
-            trust = weights * evenness.clip(0.3, 3) ** 2 / (1 + (found / _NOISE_MM) ** 2)
-    losses = (weights * np.log1p((found / _NOISE_MM) ** 2)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
-    shorter = min(1, np.count_nonzero(b.weights.any(axis=1)) / len(seen))
-    overlap = np.minimum(weights.reshape(*others.shape, -1).any(axis=2).mean(axis=1) / shorter, 1)
+            trust = likely * evenness.clip(0.3, 3) ** 2 / (1 + (found / _NOISE_MM) ** 2)
+    losses, shared = np.vecdot(weights, _loss(found).reshape(weights.shape)), weights.sum(axis=3)
+    losses[..., 1:] = np.minimum(losses[..., 1:], shared[..., 1:] * _loss(_STRANGERS_MM))
+    losses = losses.sum(axis=(1, 2)) / (shared.sum(axis=(1, 2)) + 1e-9)
+    overlap = np.minimum(shared.any(axis=2).mean(axis=1) / min(1, len(b.seen) / len(a.seen)), 1)
     # A short overlap is easier to fit.
     usual = _NOISE_MM * np.sqrt(np.expm1(losses)) * (1 if calibrated else 1.3 - 0.3 * overlap)
     return np.where(overlap > _LEAST_OVERLAP, np.minimum(usual, NO_MATCH_MM), NO_MATCH_MM)
 
 
-def _whitening(lines: Lines) -> Array:
-    points = lines.points[lines.weights > 0, :2]
-    (x, y), spread = points.mean(axis=0), points.std(axis=0).mean() + 1e-9
-    return np.array([[1, 0, -x], [0, 1, -y], [0, 0, spread]]) / spread
+def _loss(miss_mm: Array | float) -> Array:
+    return np.log1p(np.square(miss_mm) / _NOISE_MM**2)
 
 
 @dataclass(frozen=True)

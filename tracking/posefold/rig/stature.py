@@ -1,4 +1,4 @@
-"""The floor, and a person's height, from their triangulated keypoints."""
+"""The floor, and people's heights, from their triangulated keypoints."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from posefold.arrays import Array
 from posefold.body.skeleton import HEAD, LEFT_ANKLE, RIGHT_ANKLE, THORAX, Bone, bone_lengths, leg_length
 from posefold.data.motion import with_midpoints
 from posefold.geometry.rotations import normalised
-from posefold.perception.keypoints.tracks import CROWN
+from posefold.perception.keypoints.following import CROWN
 
 _ANKLE_SHARE = 0.068  # of the lower ankle's keypoint, on average
 # Those who move lean, so the way that they stand counts as only this much spread of the feet, in heights.
@@ -16,10 +16,15 @@ _STANDING_WEIGHT = 0.12
 _CHAIN_SHARES = {HEAD: 0.856, CROWN: 0.938}
 
 
-def floor_and_height(points: Array) -> tuple[Array, Array, float]:
-    """Up, a point of the floor under the middle of the motion, and the height. `points` are as in a Bundle."""
-    points = points[np.isfinite(points[:, HEAD:]).all(axis=(1, 2))]
-    height = _height(points)
+def floor_and_heights(points: Array, people: Array) -> tuple[Array, Array, list[float]]:
+    """Up, a point of the floor under the middle of the motion, and the people's heights in their order.
+
+    `points` and `people` are as in a Bundle. Someone who is never seen whole is passed over.
+    """
+    is_whole = np.isfinite(points[:, HEAD:]).all(axis=(1, 2))
+    points, people = points[is_whole], people[is_whole]
+    heights = [_height(points[people == person]) for person in np.unique(people)]
+    height = heights[0]
     ankles = points[:, [LEFT_ANKLE, RIGHT_ANKLE]]
     standing = up = normalised(np.median(points[:, HEAD] - ankles.mean(axis=1), axis=0))
     for _ in range(5):
@@ -30,7 +35,7 @@ def floor_and_height(points: Array) -> tuple[Array, Array, float]:
         spread = offsets.T @ offsets / len(offsets) + _STANDING_WEIGHT**2 * (np.eye(3) - np.outer(standing, standing))
         up = np.linalg.eigh(spread)[1][:, 0]
         up *= np.sign(up @ standing)
-    return up, middle - _ANKLE_SHARE * height * up, height
+    return up, middle - _ANKLE_SHARE * height * up, heights
 
 
 def _height(points: Array) -> float:

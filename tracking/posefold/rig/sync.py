@@ -1,4 +1,4 @@
-"""Finding when each camera starts: by sound where there is some, and then by the person's motion."""
+"""Finding when each camera starts: by sound where there is some, and then by people's motion."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from posefold.formats.sequence import Sequence
 from posefold.formats.video.timing import run_together
 from posefold.geometry.camera import Camera
 from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
-from posefold.rig.bundle import Bundle
+from posefold.rig.association import Detections
 from posefold.rig.pairs import NEARLY_AS_WELL, Delay, Lines, find_delays
 from posefold.rig.sound import offsets_by_sound
 
@@ -75,7 +75,7 @@ def _is_worth_it(delay: Delay, *, is_pair: bool) -> bool:
 def sharpened(
     sequence: Sequence, cameras: list[Camera], tracks: list[KeypointTrack], offsets_s: dict[str, float]
 ) -> dict[str, float]:
-    """Each of three calibrated cameras or more against where the others put the person.
+    """Each of three calibrated cameras or more against where the others put the people.
 
     A camera's keypoints err alike from one moment to the next, so only the changes in its misses are compared.
     """
@@ -85,18 +85,21 @@ def sharpened(
     )
     for index in [*range(len(cameras))] * (2 if len(cameras) > 2 else 0):
         camera, others = cameras[index], [n for n in range(len(cameras)) if n != index]
-        bundle = Bundle.of(cameras, tracks, offsets).sided()
+        bundle = Detections.of(cameras, tracks, offsets).matched().sided()
         points, ticks = (
             bundle.only(others).triangulated()[:, HEAD:],
             bundle.ticks - round(offsets[camera.name] * GRID_HZ),
         )
-        looks = tracks[index].at(ticks - nudges[:, None])[:, :, HEAD:]
+        looks = tracks[index].at(ticks - nudges[:, None])[:, np.arange(len(ticks)), bundle.slots[index], HEAD:]
+        if not (is_seen := bundle.slots[index] >= 0).any():
+            continue
         misses = (camera.project(np.nan_to_num(points)) - looks[..., :2]) * np.median(
-            mm_per_unit(bundle.looks[index, ..., :2])
+            mm_per_unit(bundle.looks[index, is_seen, :, :2])
         )
-        weights = looks[..., 2].min(axis=0) * np.isfinite(points[..., 0])
+        weights = looks[..., 2].min(axis=0) * np.isfinite(points[..., 0]) * is_seen[:, None]
         changes = ((misses[:, 3:] - misses[:, :-3]) ** 2).sum(axis=3)
-        losses = (np.minimum(weights[3:], weights[:-3]) * np.log1p(changes / _NOISE_MM**2)).sum(axis=(1, 2))
+        weights = np.minimum(weights[3:], weights[:-3]) * (bundle.people[3:] == bundle.people[:-3])[:, None]
+        losses = (weights * np.log1p(changes / _NOISE_MM**2)).sum(axis=(1, 2))
         offsets[camera.name] += nudges[losses.argmin()] / GRID_HZ if losses.any() else 0
     return _from_the_usual_start({name: float(own) for name, own in offsets.items()}, sequence, near_frames=1.2)
 
