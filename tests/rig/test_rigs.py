@@ -2,7 +2,6 @@ import shutil
 from dataclasses import replace
 
 import av
-import cv2
 import numpy as np
 import pytest
 
@@ -15,12 +14,7 @@ from posefold.rig.calibrate import calibrate
 from posefold.rig.check import check_rig
 from posefold.rig.orientation import up_direction
 from posefold.rig.sound import offsets_by_sound
-from rigs import CAMERAS, HEIGHT, recording
-
-
-def bumped(camera, degrees):
-    turn = cv2.Rodrigues(np.radians([degrees / 2, degrees, 0]))[0]
-    return replace(camera, rotation=turn @ camera.rotation, translation=turn @ camera.translation)
+from rigs import CAMERAS, HEIGHT, bumped, recording
 
 
 def scaled(factor):

@@ -63,7 +63,7 @@ class Detections:
                 moved = best.placed(index, [n for n in range(len(self.cameras)) if n != index])
                 best = moved if moved._groups.support > _CLEARLY_MORE_SUPPORT * best._groups.support else best
         bundle = best._bundle(best._groups.moments, best._groups.slots)
-        rows, people = identities(bundle.triangulated(), bundle.ticks, (bundle.slots >= 0).sum(axis=0))
+        rows, people = identities(bundle)
         return replace(bundle.at(rows), cameras=self.cameras, people=people)
 
     def paired(self) -> Bundle:

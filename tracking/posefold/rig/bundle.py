@@ -24,7 +24,7 @@ _BONES = np.array([bone for bone in Bone if bone not in (Bone.SPINE, Bone.NECK)]
 _LENGTH_OF_BONE = np.unique(np.minimum(_BONES, MIRROR_BONE[_BONES]), return_inverse=True)[1]
 _ENDS = BONE_ENDS[_BONES] - HEAD
 _IS_SHANK = np.isin(_BONES, (Bone.LEFT_SHANK, Bone.RIGHT_SHANK))
-_POINTS = 15 - HEAD
+_POINTS, _MOST_POINTS_TO_PLACE_BY = 15 - HEAD, 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,10 @@ class Bundle:
 
     def without(self, index: int) -> Bundle:
         return self.only([n for n in range(len(self.cameras)) if n != index])
+
+    def thinned(self) -> Bundle:
+        """With about as many rows as moments, however many people there are."""
+        return self.at(np.arange(0, len(self.ticks), round(len(self.ticks) / len(np.unique(self.ticks)))))
 
     def halves(self) -> list[Bundle]:
         return [self.at(rows) for rows in np.array_split(np.argsort(self.ticks), 2)]
@@ -124,15 +128,16 @@ def placed_camera(camera: Camera, looks: Array, points: Array, *, candidates: in
     if usable.sum() < 30:
         return camera
     plane, world = camera.undistort(looks[:, HEAD:][usable, :2])[:, :2].copy(), points[:, HEAD:][usable]
+    step = 1 if candidates == 1 else -(-len(world) // _MOST_POINTS_TO_PLACE_BY)
     near = 3 * _OUTLIER_MM / np.median(mm_per_unit(looks[usable.any(axis=1), :, :2])) / camera.matrix[0, 0]
     found, turn, shift, _ = cv2.solvePnPRansac(
-        world,
-        plane,
+        world[::step].copy(),
+        plane[::step].copy(),
         np.eye(3),
         None,
-        iterationsCount=300 * candidates**3,
+        iterationsCount=300 * candidates**2,
         reprojectionError=near,
-        flags=cv2.SOLVEPNP_EPNP,
+        flags=cv2.SOLVEPNP_EPNP if candidates == 1 else cv2.SOLVEPNP_AP3P,  # its smaller samples are more often right
     )
     return replace(camera, rotation=cv2.Rodrigues(turn)[0], translation=shift.ravel()) if found else camera
 

@@ -110,11 +110,13 @@ def _two_views(seen: Detections, i: int, j: int) -> tuple[float, Detections, lis
 def _with_the_rest(seen: Detections, placed: list[int], height_mm: float) -> Bundle:
     """Each is put where it sees what those before it have triangulated."""
     while True:
-        known = _on_the_floor(seen.only(placed).matched(), height_mm).adjusted([POSE] * len(placed), steps=5)[0]
+        known = _on_the_floor(seen.only(placed).matched().thinned(), height_mm).adjusted([POSE] * len(placed), steps=5)[
+            0
+        ]
         for index, camera in zip(placed, known.cameras, strict=True):
             seen = seen.with_camera(index, camera)
         if not (rest := [n for n in range(len(seen.cameras)) if n not in placed]):
-            return seen.matched().sided()
+            return seen.matched().thinned().sided()
         weights = seen.looks[..., 2].max(axis=2)[:, np.searchsorted(seen.ticks, known.ticks)]
         index = rest[(weights[rest] * np.isfinite(known.triangulated()[..., 0])).sum(axis=(1, 2)).argmax()]
         seen, placed = seen.placed(index, placed), [*placed, index]

@@ -67,7 +67,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         return Verdict(sequence.cameras, given, [Finding("note", [], "No two cameras see the whole person at once.")])
     bundle = _without_outliers(bundle.sided(), findings)
     points = bundle.triangulated()
-    misses, height = bundle.usual_misses(points), None
+    misses, height = _main_misses(bundle, points), None
     cameras = bundle.cameras + [camera for camera in sequence.cameras if camera.name in unseen]
     behind = [c.name for c in bundle.cameras if np.nanmedian(points[:, HEAD:] @ c.rotation[2]) + c.translation[2] < 0]
     mended = sum(finding.kind in ("bumped", "left_out") for finding in findings)
@@ -88,7 +88,7 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         scale = _scale(height, height_mm, findings)
         cameras, height = [replace(c, translation=c.translation * scale) for c in cameras], height * scale
     names = [camera.name for camera in bundle.cameras]
-    residuals = dict(zip(names, bundle.usual_misses(points, in_px=True).clip(0, 1e6).tolist(), strict=True))
+    residuals = dict(zip(names, _main_misses(bundle, points, in_px=True).clip(0, 1e6).tolist(), strict=True))
     cameras.sort(key=lambda camera: list(given).index(camera.name))
     return Verdict(
         cameras,
@@ -98,6 +98,13 @@ def check_rig(sequence: Sequence, *, height_mm: float | None = None, progress: P
         dict(zip(names, misses.clip(0, 1e6).tolist(), strict=True)),
         height,
     )
+
+
+def _main_misses(bundle: Bundle, points: Array, *, in_px: bool = False) -> Array:
+    """Each camera's, of the main person if it sees them. Others may stand where no calibration was meant to hold."""
+    is_main = bundle.people == 0
+    own = bundle.at(is_main).usual_misses(points[is_main], in_px=in_px)
+    return np.where(np.isfinite(own), own, bundle.usual_misses(points, in_px=in_px))
 
 
 def _helps_both_halves(
@@ -174,7 +181,7 @@ def _other_pairings(cameras: list[Camera], suspects: list[int]) -> Iterator[tupl
 
 
 def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
-    """A camera that the rest contradict in both halves of the recording is put where it fits them, or else left out."""
+    """A camera that the rest contradict in both halves, and for everyone, is put where it fits them, or left out."""
     for _ in range(len(bundle.cameras) - 2):
         count, tried = len(bundle.cameras), []
         for index in range(count):
@@ -184,7 +191,8 @@ def _without_outliers(bundle: Bundle, findings: list[Finding]) -> Bundle:
         points = bundle.without(index).triangulated()
         # On one spot, the network errs alike in both halves, and just as a camera's fault would.
         least_mm = _SOUND_MM if _travel_mm(points, bundle.people) > _LEAST_TRAVEL_MM else _WITHOUT_A_SAY_MM
-        if own_mm == np.inf or min(_misses_without(half, index)[index] for half in bundle.halves()) < least_mm:
+        parts = bundle.halves() + [bundle.at(bundle.people == person) for person in np.unique(bundle.people)]
+        if own_mm == np.inf or min(_misses_without(part, index)[index] for part in parts) < least_mm:
             break
         before = bundle.cameras[index]
         moved, _ = bundle.placed(index, points).sided().adjusted([POSE if n == index else FIXED for n in range(count)])

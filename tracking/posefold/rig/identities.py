@@ -3,27 +3,35 @@
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import HEAD
+from posefold.body.skeleton import HEAD, LEFT_HIP, RIGHT_HIP
+from posefold.geometry.camera import nearest_point
+from posefold.geometry.rotations import normalised
 from posefold.perception.keypoints.matching import cheapest_matches
 from posefold.perception.keypoints.tracks import GRID_HZ
+from posefold.rig.bundle import Bundle
 
 # Lengths are in spans: the diagonal of the box round a person's joints, about 1.5 m.
 _REACH, _REACH_A_SECOND = 0.25, 1.2
 _FEWEST_ROWS, _MOST_PEOPLE = 8, 6
 _LEAST_SHARE_OF_CAMERAS = 0.6
-_STILL_SPEED = 0.2
+# Prominence is halved this far from where the cameras look, and is least for someone much slower than this.
+_MIDDLE, _BRISK_A_SECOND, _SHARE_WHEN_STILL = 1.0, 0.33, 0.25
+_MOTION_OVER_ROWS = 3  # so that jitter is not taken for motion
 
 
-def identities(points: Array, ticks: Array, camera_counts: Array) -> tuple[Array, Array]:
-    """The rows of `points` (rows, 15, 3) to use, person by person, and whose each is. Person 0 is the main one.
+def identities(bundle: Bundle) -> tuple[Array, Array]:
+    """The bundle's rows to use, person by person, and whose each is. Person 0 is the main one.
 
     Those who are seen briefly, or by far fewer cameras than someone else, are left out.
     """
+    points, ticks, camera_counts = bundle.triangulated(), bundle.ticks, (bundle.slots >= 0).sum(axis=0)
     rows = np.flatnonzero(np.isfinite(points[:, HEAD:, 0]).mean(axis=1) > 0.5)
-    poses, seconds = points[rows, HEAD:], ticks[rows] / GRID_HZ
+    points, seconds = points[rows], ticks[rows] / GRID_HZ
     if len(rows) < _FEWEST_ROWS:
         return np.arange(len(ticks)), np.zeros(len(ticks), int)
-    poses = poses / np.median(np.linalg.norm(np.nanmax(poses, axis=1) - np.nanmin(poses, axis=1), axis=1))
+    middle = nearest_point(*np.array([(c.centre, c.rotation[2]) for c in bundle.cameras]).swapaxes(0, 1))
+    poses = points[:, HEAD:] - middle
+    poses /= np.median(np.linalg.norm(np.nanmax(poses, axis=1) - np.nanmin(poses, axis=1), axis=1))
     places = np.nanmedian(poses, axis=1)
     people = [own for own in _linked(places, seconds) if len(own) >= _FEWEST_ROWS]
     if 2 * sum(map(len, people)) < len(rows):  # the cameras disagree too much to follow anyone
@@ -32,16 +40,18 @@ def identities(points: Array, ticks: Array, camera_counts: Array) -> tuple[Array
     people = [
         own for own, count in zip(people, cameras, strict=True) if count >= _LEAST_SHARE_OF_CAMERAS * max(cameras)
     ]
-    middle = places[np.concatenate(people)].mean(axis=0)
-
-    def standing(own: list[int]) -> float:
-        """Presence, nearness to the middle, and motion."""
-        steps = np.linalg.norm(np.diff(poses[own], axis=0), axis=2) / np.diff(seconds[own])[:, None]
-        nearness = 1 / (1 + np.linalg.norm(places[own] - middle, axis=1) ** 2)
-        return float(nearness.sum() * np.sqrt(_STILL_SPEED + np.nanmedian(steps)))
-
-    people = sorted(people, key=standing, reverse=True)[:_MOST_PEOPLE]
+    spines = np.nan_to_num(points[:, HEAD] - points[:, [LEFT_HIP, RIGHT_HIP]].mean(axis=1))
+    off_middle = np.linalg.norm(np.cross(places, normalised(spines.sum(axis=0) + 1e-9)), axis=1)
+    people = sorted(people, key=lambda own: -_prominence(poses[own], seconds[own], off_middle[own]))[:_MOST_PEOPLE]
     return rows[np.concatenate(people)], np.repeat(np.arange(len(people)), [len(own) for own in people])
+
+
+def _prominence(poses: Array, seconds: Array, off_middle: Array) -> float:
+    """More for being there, for being central, and for moving."""
+    step = _MOTION_OVER_ROWS
+    speeds = np.linalg.norm(poses[step:] - poses[:-step], axis=2) / (seconds[step:] - seconds[:-step])[:, None]
+    activity = np.tanh(np.nan_to_num(speeds).mean(axis=1) / _BRISK_A_SECOND).mean()
+    return float((1 / (1 + (off_middle / _MIDDLE) ** 2)).sum() * (_SHARE_WHEN_STILL + activity))
 
 
 def _linked(places: Array, seconds: Array) -> list[list[int]]:

@@ -56,7 +56,8 @@ def misses_mm(a: Lines, b: Lines, delays: Array, *, calibrated: bool) -> Array:
     misses = np.full(len(delays), NO_MATCH_MM)
     if len(a.seen) < GRID_HZ / 4 or not len(b.seen):
         return misses
-    rows = a.seen[:: -(-len(a.seen) // _MOMENTS)]
+    has_company = min(own.looks.weights.any(axis=2).sum() / len(own.seen) for own in (a, b)) > 1.5
+    rows = a.seen[:: -(-len(a.seen) // (_MOMENTS // 2 if has_company else _MOMENTS))]
     others = rows + a.first - b.first - delays[:, None]
     within = np.isin(others, b.seen)
     least = _LEAST_OVERLAP * min(1, len(b.seen) / len(a.seen))

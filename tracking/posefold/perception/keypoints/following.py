@@ -24,8 +24,9 @@ MOST_PEOPLE = 5
 CROWN = 1
 SURE = 0.5
 _HIPS, _SHOULDERS = [LEFT_HIP, RIGHT_HIP], [LEFT_SHOULDER, RIGHT_SHOULDER]
-_MOST_MISSES = 3
-# Looks between two searches: with nobody in view, with a slot empty, and with everyone so far accounted for.
+# Looks for which someone who is lost is tried for where they were, and for which they count as missing.
+_MOST_MISSES, _MISSING_FOR = 3, 30
+# Looks between two searches: with nobody in view, with someone missing, and with everyone so far accounted for.
 _SEARCH_IF_EMPTY, _SEARCH_IF_MISSING, _SEARCH_IF_COMPLETE = 6, 2, 12
 _SAME_PERSON = 0.09  # of their size
 
@@ -62,13 +63,13 @@ def follow_by_network(pictures: Iterable[Array]) -> Iterator[dict[int, Array]]:
     regions, since_search, was_empty = cycle(range(3)), 0, False
     for picture in pictures:
         found, since_search = _followed(picture, slots), since_search + 1
-        new = []
+        new, is_missing = [], sum(slot.misses < _MISSING_FOR for slot in slots) > len(found)
         if not found and (not was_empty or since_search >= _SEARCH_IF_EMPTY):
             new, since_search = _search(picture), 0
-            if new:
+            if new:  # the detector overlooks people beside a clearer one
                 new += _search_for_others(picture, new, next(regions))
         elif 0 < len(found) < MOST_PEOPLE and since_search >= (
-            _SEARCH_IF_MISSING if len(found) < len(slots) else _SEARCH_IF_COMPLETE
+            _SEARCH_IF_MISSING if is_missing else _SEARCH_IF_COMPLETE
         ):
             new, since_search = _search_for_others(picture, list(found.values()), next(regions)), 0
         for index, look in _into_free_slots(new, slots, found).items():
