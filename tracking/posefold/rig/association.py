@@ -111,9 +111,9 @@ class Detections:
             chosen.append(misses[:, each, best])
             taken.append(slots)
             supports.append(support.sum(axis=0))
-        # Cameras that agree nowhere still get their best guesses, for the check to judge.
-        is_person = np.stack(supports, axis=1) >= max(min(_LEAST_SUPPORT, np.median(supports[0])), 1e-9)
-        is_person[:, 0] |= not is_person.any()
+        is_person = np.stack(supports, axis=1) >= _LEAST_SUPPORT
+        if is_person[:, 0].mean() < _DOUBTFUL_SHARE:  # the check must see how they disagree, so best guesses count too
+            is_person[:, 0] = (supports[0] > 0) | (not supports[0].any())
         slots = np.where(is_person, np.stack(taken, axis=2), -1)
         could_share = _is_whole(self.looks).any(axis=2) & is_person.any(axis=1)
         shares = (slots >= 0).any(axis=2).sum(axis=1) / np.maximum(could_share.sum(axis=1), 1)
