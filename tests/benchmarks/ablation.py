@@ -70,7 +70,9 @@ def main(sources):
     actions, table = [load_action(name) for name in built_in_actions()], {name: [] for name in WITHOUT}
     for source in sources:
         sequence = open_sequence(source)
-        rough = track_in_video(sequence, Auto(), actions, None, ANYONE, range(sequence.frame_count), lambda _: False)
+        rough, *_ = track_in_video(
+            sequence, Auto(), actions, None, ANYONE, range(sequence.frame_count), lambda _: False
+        )
         for name, change in WITHOUT.items():
             result = fitted_track(rough, sequence, Auto(), actions, lambda: None, replace(FitSettings(), **change))
             table[name].append(scores(result, source))

@@ -166,6 +166,11 @@ class Camera:
         return cv2.merge(maps)
 
 
+def middle_of(cameras: list[Camera]) -> Array:
+    """The point that they look at."""
+    return nearest_point(np.array([c.centre for c in cameras]), np.array([c.rotation[2] for c in cameras]))
+
+
 def nearest_point(origins: Array, directions: Array, weights: Array | float = 1.0) -> Array:
     """The point closest to rays (..., N, 3), by least squares. Directions are unit vectors."""
     across = np.asarray(weights)[..., None, None] * (np.eye(3) - directions[..., :, None] * directions[..., None, :])

@@ -5,7 +5,7 @@ import numpy as np
 from posefold.arrays import Size
 from posefold.formats.video.footage import size_within
 from posefold.formats.view import View
-from posefold.geometry.camera import Camera, nearest_point
+from posefold.geometry.camera import Camera, middle_of
 from posefold.perception.segmentation.background import Background
 
 # At this size a pixel is about 5 mm of a person who fills half of the picture; more only costs time.
@@ -26,8 +26,7 @@ def sizes_for_the_person(cameras: list[Camera]) -> list[Size]:
 
     Halving is the cheapest scaling, and a person who is far away keeps more of the picture than one who is near.
     """
-    centres = np.array([camera.centre for camera in cameras])
-    middle = nearest_point(centres, np.array([camera.rotation[2] for camera in cameras]))
+    middle = middle_of(cameras)
     sizes = []
     for camera in cameras:
         longest, mm_per_px = max(camera.known_size), np.linalg.norm(camera.centre - middle) / camera.matrix[0, 0]

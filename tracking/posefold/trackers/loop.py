@@ -42,32 +42,36 @@ class TrackingLoop[Frame, Pose]:
         self._tracker, self._is_sized = tracker, state is not State.SEARCHING
         self._stretch = self._unseen = 0
 
+    @property
+    def is_following(self) -> bool:
+        return self.state in (State.SIZING, State.FOLLOWING)
+
     def run(self, frames: Iterable[Frame], report: Report) -> None:
         for frame in frames:
-            self._step(frame)
+            self.step(frame)
             if report(self):
                 break
-        self._end_stretch()
+        self.end_stretch()
 
-    def _step(self, frame: Frame) -> None:
-        if self.state in (State.SEARCHING, State.LOST):
+    def step(self, frame: Frame) -> None:
+        if not self.is_following:
             pose = self._tracker.find(frame, self.state)
             if pose is not None:
                 self.state = State.FOLLOWING if self._is_sized else State.SIZING
         else:
             pose, self._unseen = self._tracker.follow(frame, self.state)
         self.poses.append(pose)
-        if self.state in (State.SEARCHING, State.LOST):
+        if not self.is_following:
             return
         self._stretch += 1
         if self._unseen > self._tracker.patience:
-            self._end_stretch()
+            self.end_stretch()
             self.state = State.LOST
         elif self.state is State.SIZING and self._stretch >= self._tracker.sizing_frames and not self._unseen:
             self._size(0)
             self.state, self._is_sized = State.FOLLOWING, True
 
-    def _end_stretch(self) -> None:
+    def end_stretch(self) -> None:
         unseen = min(self._unseen, self._stretch) if self._unseen > self._tracker.tolerance else 0
         self.poses[len(self.poses) - unseen :] = [None] * unseen
         if self.state is State.SIZING and self._stretch > unseen:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -29,7 +30,7 @@ from posefold.trackers.auto.result import fitted_track
 from posefold.trackers.auto.rough_track import RoughTrack, track_in_video
 from posefold.trackers.depth.depth_tracker import track_in_depth
 from posefold.trackers.loop import Report, TrackingLoop
-from posefold.trackers.method import BodyMethod, HullMethod
+from posefold.trackers.method import MOST_PEOPLE, BodyMethod, HullMethod
 from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import StartElsewhere
 from posefold.trackers.reading import with_floor_and_actions
@@ -58,7 +59,7 @@ def follow_body(
     hull_cache: Path | None,
     progress: Progress,
 ) -> tuple[Track, bool]:
-    """Also says whether the result gives cause to doubt the rig."""
+    """Its `people` are the others who were asked for. Also says whether it gives cause to doubt the rig."""
     pose = read_start_pose(start_pose, float(sequence.times[frames.start])) if start_pose else None
     expected = len(range(sequence.frame_count)[frames])
 
@@ -66,33 +67,41 @@ def follow_body(
         progress(len(loop.poses), max(expected, len(loop.poses)))
         return False
 
-    started, result = perf_counter(), None
+    started, results, is_anyone = perf_counter(), [], None
     try:
         if isinstance(method, Auto):
-            rough = _rough_track(sequence, method, actions, pose, person, frames, report)
-            observed, count = perf_counter(), len(rough.recording.poses)
-            result = fitted_track(rough, sequence, method, actions, lambda: progress(count, max(expected, count)))
-            result.record["seconds"] = {"fit": perf_counter() - observed}
+            roughs = _rough_tracks(sequence, method, actions, pose, person, frames, report)
+            observed, is_anyone = perf_counter(), np.any([each.recording.is_seen for each in roughs], axis=0)
+            check = partial(progress, len(is_anyone), max(expected, len(is_anyone)))
+            for number, rough in enumerate(roughs[: MOST_PEOPLE if method.people == "all" else method.people or 1], 1):
+                results.append(fitted_track(rough, sequence, method, actions, check, judges_rig=number == 1))
+                results[-1].record.update({"person": number, "people_seen": len(roughs)})
+            results[0].record["seconds"] = {"fit": perf_counter() - observed}
         else:
             assert isinstance(method, HullMethod)
-            skipped, pose = (0, pose) if pose is not None else _own_start(sequence, person, frames, progress)
+            skipped, pose = (0, pose) if pose is not None else _own_start(sequence, method, person, frames, progress)
             rest = slice(frames.start + skipped, frames.stop)
             with closing(_hulls(sequence, rest, hull_cache, colour="colour" in method.cues)) as source:
                 result = track_hulls(source, method, actions, pose, person, sequence.fps, seed, report, skipped)
+            results += [result] if result else []
     except StartElsewhere as error:
         raise _not_on_the_person(sequence, start_pose, error, frames.start + error.frame) from error
-    if result is None:
+    if not results:
         raise _nobody(sequence, person)
-    stages = result.record["seconds"]
-    result.record["seconds"] = {"observe": perf_counter() - started - sum(stages.values()), **stages}
-    motion = replace(result.motion, first_frame=frames.start).timed(sequence.times[frames][: len(result.actions)])
-    cameras = sequence.cameras + sequence.unused_cameras
-    result = replace(result, motion=motion)
-    result = _with_verdict(with_floor_and_actions(result, method, actions, cameras, one_sided=sequence.is_depth))
-    return result, _gives_cause_for_doubt(result, sequence)
+    stages = results[0].record["seconds"]
+    results[0].record["seconds"] = {"observe": perf_counter() - started - sum(stages.values()), **stages}
+    cameras, finished = sequence.cameras + sequence.unused_cameras, []
+    for each in results:
+        motion = replace(each.motion, first_frame=frames.start).timed(sequence.times[frames][: len(each.actions)])
+        each = replace(each, motion=motion)
+        finished.append(
+            _with_verdict(with_floor_and_actions(each, method, actions, cameras, one_sided=sequence.is_depth))
+        )
+    main, gaps = finished[0], float(np.mean(finished[0].confidence == 0 if is_anyone is None else ~is_anyone))
+    return replace(main, people=tuple(finished[1:])), _gives_cause_for_doubt(main, sequence, gaps)
 
 
-def _rough_track(
+def _rough_tracks(
     sequence: Sequence,
     method: Auto,
     actions: list[Action],
@@ -100,12 +109,12 @@ def _rough_track(
     person: Person,
     frames: slice,
     report: Report,
-) -> RoughTrack:
-    track = track_in_depth if sequence.is_depth else track_in_video
-    rough = track(sequence, method, actions, start_pose, person, _open_ended(frames), report)
-    if not rough.recording.is_seen.any():
+) -> list[RoughTrack]:
+    given = sequence, method, actions, start_pose, person, _open_ended(frames), report
+    roughs = [track_in_depth(*given)] if sequence.is_depth else track_in_video(*given)
+    if not (roughs and roughs[0].recording.is_seen.any()):
         raise _nobody(sequence, person)
-    return rough
+    return roughs
 
 
 def _with_verdict(result: Track) -> Track:
@@ -117,12 +126,13 @@ def _with_verdict(result: Track) -> Track:
     return replace(result, record=with_notices(result.record, notices))
 
 
-def _gives_cause_for_doubt(result: Track, sequence: Sequence) -> bool:
+def _gives_cause_for_doubt(result: Track, sequence: Sequence, gaps: float) -> bool:
+    """`gaps` is the share of the frames in which nobody at all was found."""
     record = result.record
     if (disagreement_mm := record.get("disagreement_mm")) is None:
         return len(sequence.views) == 2 or bool(np.median(result.confidence) < _DOUBTFUL_SCORE)
     moved_s = max((abs(own - sequence.offsets_s[name]) for name, own in record.get("offsets_s", {}).items()), default=0)
-    if moved_s > _FAR_SHIFT_S or np.mean(result.confidence == 0) > _MOST_GAPS:
+    if moved_s > _FAR_SHIFT_S or gaps > _MOST_GAPS:
         return True
     if len(sequence.views) == 2:  # they agree on a wrong pose too easily, so they are held to more
         return disagreement_mm > _DISAGREEING_PAIR_MM
@@ -158,7 +168,9 @@ def _not_on_the_person(sequence: Sequence, start_pose: Path | None, error: Start
     )
 
 
-def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Progress) -> tuple[int, Array]:
+def _own_start(
+    sequence: Sequence, asked: BodyMethod, person: Person, frames: slice, progress: Progress
+) -> tuple[int, Array]:
     """The frames before the person appears, and their pose then, once `auto` has sized them."""
 
     def is_sized(loop: TrackingLoop) -> bool:
@@ -166,9 +178,9 @@ def _own_start(sequence: Sequence, person: Person, frames: slice, progress: Prog
         latest = loop.poses[-round(_OPENING_S * sequence.fps) - 1 :]
         return len(loop.poses) > len(latest) and all(pose is not None for pose in latest)
 
-    method = Auto().on_depth() if sequence.is_depth else Auto()
+    method = Auto().on_depth() if sequence.is_depth else Auto(person=asked.person)
     actions = [load_action(name) for name in default_actions(method)]
-    rough = _rough_track(sequence, method, actions, None, person, frames, is_sized)
+    rough = _rough_tracks(sequence, method, actions, None, person, frames, is_sized)[0]
     joints = fitted_track(rough, sequence, method, actions, lambda: None).motion.joints
     skipped = int(rough.recording.is_seen.argmax())
     return skipped, joints[skipped]

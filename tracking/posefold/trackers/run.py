@@ -19,7 +19,7 @@ from posefold.rig.pair import pair_notices
 from posefold.trackers.action_choice import check_actions, default_actions
 from posefold.trackers.measuring import follow_body
 from posefold.trackers.mending import follow_on_a_sound_rig
-from posefold.trackers.method import BodyMethod, Method
+from posefold.trackers.method import MOST_PEOPLE, BodyMethod, Method
 from posefold.trackers.methods import TorusMethod, method_for
 from posefold.trackers.torus.tracking import follow_cycles
 
@@ -37,7 +37,7 @@ def track(
     mend_rig: bool = True,
     progress: Progress = ignore_progress,
 ) -> Track:
-    """Follow one person. Frames without them are gaps. Without a `start_pose`, every method starts as `auto` does.
+    """Follow the main person. Frames without them are gaps. Without a `start_pose`, every method starts as `auto` does.
 
     With one camera and no depth, `auto` is the torus, on those of the actions that are cycles. Several cameras without
     a calibration are calibrated first. With `mend_rig`, ones that disagree are mended: see the record's `rig`.
@@ -45,6 +45,13 @@ def track(
     """
     asked, has_scale = method, sequence.calibrated or (len(sequence.views) > 1 and person.height_mm is not None)
     method = method_for(asked, len(sequence.views), calibrated=has_scale, depth=sequence.is_depth)
+    wanted = getattr(asked, "people", None)
+    if (wanted or getattr(asked, "person", None)) and len(sequence.views) == 1:
+        raise InputError(
+            f"{sequence.path}: people are told apart with two cameras or more. Leave out people and person."
+        )
+    if start_pose and getattr(asked, "person", None):
+        raise InputError("A start pose and person both say whom to follow. Give one of them.")
     actions = actions or [load_action(name) for name in default_actions(method)]
     if method.name != asked.name:
         actions = [action for action in actions if action.cyclic] or actions
@@ -65,7 +72,8 @@ def track(
             if start_pose:
                 unused = Notice(NoticeCode.UNUSED_INPUT, "The torus needs no start pose, and it was not used.")
                 result = replace(result, record=with_notices(result.record, [*notices_of(result.record), unused]))
-        return _finished(result, sequence, len(promised)), doubted
+        others = tuple(_finished(each, sequence, len(promised)) for each in result.people)
+        return replace(_finished(result, sequence, len(promised)), people=others), doubted
 
     if isinstance(method, BodyMethod) and method.fixed_rig:
         if not sequence.calibrated:
@@ -86,12 +94,35 @@ def track(
         "version": __version__,
     }
     seconds = {stage: round(time, 4) for stage, time in result.record["seconds"].items()}
-    result = replace(result, record=settings | result.record | {"seconds": seconds})
-    notices = notices_of(result.record)
-    if isinstance(method, BodyMethod):
-        is_a_given_pair = sequence.calibrated and len(result.record["cameras"]) == 2
-        notices += gait_notices(result) + (pair_notices(result, person.height_mm) if is_a_given_pair else [])
-    return replace(result, record=with_notices(result.record, notices))
+    # What the main person showed of the cameras holds for everyone.
+    settings |= {"seconds": seconds, "offsets_s": result.record["offsets_s"]}
+    settings |= {"rig": result.record["rig"]} if "rig" in result.record else {}
+    everyone = []
+    for each in (result, *result.people):
+        is_main = each is result
+        record = each.record | settings | ({} if is_main else {"height_mm": None, "start_pose": None})
+        each = replace(each, record=record, people=())
+        notices = notices_of(record) + _about_the_others(record, wanted)
+        if isinstance(method, BodyMethod):
+            is_a_given_pair = is_main and sequence.calibrated and len(record["cameras"]) == 2
+            notices += gait_notices(each) + (pair_notices(each, person.height_mm) if is_a_given_pair else [])
+        everyone.append(replace(each, record=with_notices(record, notices)))
+    return replace(everyone[0], people=tuple(everyone) if wanted else ())
+
+
+def _about_the_others(record: RunRecord, wanted: int | str | None) -> list[Notice]:
+    seen = record.get("people_seen", 1)
+    were_seen = f"{seen} people were seen" if seen > 1 else "1 person was seen"
+    if wanted is None and seen > 1:
+        who = "the one pointed at" if record["parameters"]["person"] else "the main one"
+        text = f"{were_seen}, and this is {who}. For everyone, give --people all; for another, point with --person."
+    elif wanted and seen != (kept := min(seen, MOST_PEOPLE) if wanted == "all" else wanted):
+        text = f"{were_seen}, " + (
+            f"and the {kept} most prominent have results." if seen > int(kept) else f"not {kept}."
+        )
+    else:
+        return []
+    return [Notice(NoticeCode.OTHER_PEOPLE, text)]
 
 
 def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
@@ -100,7 +131,8 @@ def _finished(result: Track, sequence: Sequence, expected: int) -> Track:
         text = f"The footage promises {expected} frames, and {count} could be decoded."
         notices.append(Notice(NoticeCode.CUT_SHORT, text))
     if gaps := np.count_nonzero(np.isnan(motion.joints[:, 0, 0])):
-        notices.append(Notice(NoticeCode.GAPS, f"Nobody was found in {gaps} of {count} frames; they are gaps."))
+        who = "This person was not" if result.record.get("people_seen", 1) > 1 else "Nobody was"
+        notices.append(Notice(NoticeCode.GAPS, f"{who} found in {gaps} of {count} frames; they are gaps."))
     record = result.record | {
         "cameras": [camera.name for camera in sequence.cameras],
         "offsets_s": result.record.get("offsets_s", sequence.offsets_s),

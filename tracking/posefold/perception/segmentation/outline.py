@@ -1,6 +1,7 @@
 """The person's outline in one camera, near where the body is expected."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -34,14 +35,20 @@ class OutlineFinder:
         self._agreement = 1.0
         self._frame = -1
 
-    def find(self, picture: Array | None, ready_mask: Array | None, markers: Array, network_mask: Mask | None) -> Array:
-        """Observations near the body's `markers`. Call it once a frame."""
+    def find(
+        self,
+        picture: Array | None,
+        ready_mask: Array | None,
+        markers: Array,
+        network_mask: Mask | None,
+        others: Sequence[Array] = (),
+    ) -> Array:
+        """Observations near the body's `markers`. Call it once a frame for each person, with the `others`' markers."""
         self._frame += 1
-        camera, spheres = self._camera, markers[FIRST_SPHERE:]
-        if not camera.faces(spheres[0, :3]):
+        camera = self._camera
+        if not camera.faces(markers[FIRST_SPHERE, :3]):
             return NO_OBSERVATIONS
-        px_per_mm = camera.matrix[0, 0] / math.dist(spheres[0, :3], camera.centre)
-        discs = np.column_stack([camera.project(spheres[:, :3]), spheres[:, 3] * px_per_mm])
+        discs, px_per_mm = self._discs(markers)
         left, top, right, bottom = box = _box(discs, _MARGIN_MM * px_per_mm, *camera.known_size)
         if min(right - left, bottom - top) < 8:
             return NO_OBSERVATIONS
@@ -51,7 +58,8 @@ class OutlineFinder:
             mask, unknown = cv2.threshold(crop, mask_level(ready_mask), 255, cv2.THRESH_BINARY)[1], None
         else:
             assert picture is not None
-            mask, unknown = self._subtract(picture, box, discs, px_per_mm, network_mask)
+            theirs = [self._discs(each) for each in others if camera.faces(each[FIRST_SPHERE, :3])]
+            mask, unknown = self._subtract(picture, box, discs, px_per_mm, network_mask, theirs)
         if mask is None:
             return NO_OBSERVATIONS
         doubt = None if network_mask else unknown
@@ -67,8 +75,20 @@ class OutlineFinder:
         found["cue"][is_the_networks] = Cue.NETWORK_OUTLINE
         return found
 
+    def _discs(self, markers: Array) -> tuple[Array, float]:
+        """The x, y and radius of each of a body's spheres, and the pixels in a millimetre there."""
+        camera, spheres = self._camera, markers[FIRST_SPHERE:]
+        px_per_mm = camera.matrix[0, 0] / math.dist(spheres[0, :3], camera.centre)
+        return np.column_stack([camera.project(spheres[:, :3]), spheres[:, 3] * px_per_mm]), px_per_mm
+
     def _subtract(
-        self, picture: Array, box: Box, discs: Array, px_per_mm: float, network_mask: Mask | None
+        self,
+        picture: Array,
+        box: Box,
+        discs: Array,
+        px_per_mm: float,
+        network_mask: Mask | None,
+        others: list[tuple[Array, float]],
     ) -> tuple[Array | None, Array | None]:
         """The person's mask in the box, if the picture gives one, and where that is not the subtraction's."""
         background = self._background = self._background or LiveBackground(self._first_background, picture)
@@ -78,23 +98,30 @@ class OutlineFinder:
             return None, None
         left, top, right, bottom = box
         believed = network_mask.within(*box) if network_mask else None
+
+        def with_the_others(margin_px: float) -> Array:
+            return _drawn(picture.shape[:2], [(discs, margin_px), *((d, _MARGIN_MM * px) for d, px in others)])
+
         if background.unknown is not None and (believed is not None or self._frame % _FILL_EVERY == 0):
             clear_px = (_CLEAR_MM if believed is None else _CLEAR_WITH_MASK_MM) * px_per_mm
-            person = _drawn(picture.shape[:2], discs, clear_px)
+            person = with_the_others(clear_px)
             if believed is not None:
                 person[top:bottom, left:right] |= cv2.dilate(
                     believed, np.ones((2 * round(clear_px) + 1,) * 2, np.uint8)
                 )
             background.fill_unknown(picture, person)
         if self._frame % _ABSORB_EVERY == 0:
-            background.absorb_changes(picture, _drawn(picture.shape[:2], discs, _MARGIN_MM * px_per_mm))
+            background.absorb_changes(picture, with_the_others(_MARGIN_MM * px_per_mm))
 
         mask = background.foreground(picture, box)
         unknown = None if background.unknown is None else background.unknown[top:bottom, left:right]
         if unknown is not None:
             mask = mask | unknown if believed is None else np.where(unknown, believed, mask)
         if believed is not None:
-            shared = float(np.count_nonzero(mask & believed) / max(1, int(np.count_nonzero(mask | believed))))
+            corner = np.array([left, top, 0])
+            free = ~_drawn(mask.shape, [(theirs - corner, _CLEAR_MM * px) for theirs, px in others])
+            either = max(1, int(np.count_nonzero((mask | believed) & free)))
+            shared = float(np.count_nonzero(mask & believed & free) / either)
             self._agreement += 0.5 * (shared - self._agreement)
             if self._agreement < _LEAST_AGREEMENT:
                 return believed, np.full_like(believed, 255)
@@ -110,12 +137,13 @@ def outline_points(mask: Array, doubt: Array | None, spacing_px: float) -> tuple
     return _sample(np.concatenate(contours)[:, 0], ends, spacing_px, np.zeros_like(mask) if doubt is None else doubt)
 
 
-def _drawn(shape: tuple[int, ...], discs: Array, margin_px: float) -> Array:
-    """The body as a mask, from its spheres' x, y and radius in pixels."""
+def _drawn(shape: tuple[int, ...], bodies: list[tuple[Array, float]]) -> Array:
+    """As a mask. Each body has its spheres' x, y and radius, and a margin, in pixels."""
     mask = np.zeros(shape, np.uint8)
-    for ends in discs.clip(-1e4, 1e4)[CAPSULE_MARKERS - FIRST_SPHERE]:
-        start, end = ends[:, :2].astype(int).tolist()
-        cv2.line(mask, start, end, 255, max(1, round(2 * (ends[:, 2].max() + margin_px))))
+    for discs, margin_px in bodies:
+        for ends in discs.clip(-1e4, 1e4)[CAPSULE_MARKERS - FIRST_SPHERE]:
+            start, end = ends[:, :2].astype(int).tolist()
+            cv2.line(mask, start, end, 255, max(1, round(2 * (ends[:, 2].max() + margin_px))))
     return mask
 
 

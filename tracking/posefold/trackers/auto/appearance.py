@@ -25,10 +25,13 @@ class Appearance:
             self.clothes = seen if self.clothes is None else 0.8 * self.clothes + 0.2 * seen
 
     def matches(self, moment: Moment, joints: Array, height_mm: float) -> bool:
-        if self.height_mm and abs(height_mm / self.height_mm - 1) > _OTHER_HEIGHT_SHARE:
-            return False
+        return self.difference(moment, joints, height_mm) < 1
+
+    def difference(self, moment: Moment, joints: Array, height_mm: float) -> float:
+        """In height or in clothes, whichever is more. From 1 on, it is someone else."""
         seen = None if self.clothes is None else self._clothes_at(moment, joints)
-        return seen is None or bool(np.abs(seen - self.clothes).mean(axis=1).max() < _OTHER_CLOTHES)
+        in_clothes = 0 if seen is None else np.abs(seen - self.clothes).mean(axis=1).max() / _OTHER_CLOTHES
+        return float(max(in_clothes, height_difference(height_mm, self.height_mm)))
 
     def _clothes_at(self, moment: Moment, joints: Array) -> Array | None:
         """Over the cameras that see them."""
@@ -42,3 +45,8 @@ class Appearance:
                 pixels = camera.project(np.array(parts)).clip(0, np.subtract(camera.known_size, 1)).astype(int)
                 colours.append(picture[pixels[..., 1], pixels[..., 0]])
         return np.median(colours, axis=(0, 2)) if colours else None
+
+
+def height_difference(height_mm: float, known_mm: float | None) -> float:
+    """From 1 on, it is someone else's."""
+    return abs(height_mm / known_mm - 1) / _OTHER_HEIGHT_SHARE if known_mm else 0

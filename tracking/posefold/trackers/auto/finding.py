@@ -10,19 +10,23 @@ from posefold.arrays import Array
 from posefold.body.person import HEIGHT_RANGE_MM
 from posefold.body.proportions import average_lengths, height_of, standing_pose
 from posefold.body.shape import Body
-from posefold.body.skeleton import LEFT_ANKLE, LEFT_KNEE, MIRROR_JOINT, RIGHT_ANKLE, RIGHT_KNEE, bone_lengths
-from posefold.geometry.camera import nearest_point
+from posefold.body.skeleton import LEFT_ANKLE, LEFT_KNEE, MIRROR_JOINT, PELVIS, RIGHT_ANKLE, RIGHT_KNEE, bone_lengths
+from posefold.fitting.window import Scene
+from posefold.geometry.camera import middle_of
 from posefold.manifolds.action import Action
 from posefold.perception.hull.score import HullScore
 from posefold.perception.keypoints.triangulation import places_of_people, triangulate
 from posefold.trackers.auto.frame_source import Moment
-from posefold.trackers.auto.observer import Observer
+from posefold.trackers.auto.observer import Asked, Observer
 from posefold.trackers.search import Search
 from posefold.trackers.thesis.recovery import SURE_PRESENCE, find_again, presence
 
 _USUAL_HEIGHT_MM = 1720
 _LOWER_LEGS = [LEFT_KNEE, LEFT_ANKLE, RIGHT_KNEE, RIGHT_ANKLE]
+_LOOK_EVERY_S, _LOOKS_BETWEEN_HARD_LOOKS = 0.08, 12
 _MOST_PLACES = 3
+# No two people's pelvises are nearer.
+APART_MM = 250
 _AGREEING_MISS_MM = 90
 _POINTER_STEP_MM, _POINTER_MISS_MM = 600, 280
 
@@ -30,23 +34,57 @@ _POINTER_STEP_MM, _POINTER_MISS_MM = 600, 280
 class Found(NamedTuple):
     pose: Array
     height_mm: float
+    asked: Asked
     facing_is_known: bool = True
 
 
-def people_by_keypoints(observer: Observer, moment: Moment, up: Array, effort: int) -> Iterator[Found]:
-    """The best seen and most central first. Each leaves its sightings with the observer."""
-    centres = np.array([camera.centre for camera in observer.source.cameras])
-    middle = nearest_point(centres, np.array([camera.rotation[2] for camera in observer.source.cameras]))
-    rays: list[list[Array]] = [[] for _ in centres]
+def effort_when_alone(absent_frames: int, fps: float) -> int | None:
+    """How hard to look in this frame while nobody is followed; None for not at all."""
+    looks, frames_since = divmod(absent_frames, max(1, round(_LOOK_EVERY_S * fps)))
+    return None if frames_since else 0 if looks % _LOOKS_BETWEEN_HARD_LOOKS else 2
+
+
+def people_in(observer: Observer, moment: Moment, scene: Scene, actions: list[Action], effort: int) -> Iterator[Found]:
+    """Besides the observer's `others`."""
+    has_keypoints = bool(observer.source.keypoint_sources)
+    if has_keypoints:
+        yield from people_by_keypoints(observer, moment, scene.up, effort)
+    # The network may not know this person for one, as in a mask or a costume.
+    if (effort or not has_keypoints) and not observer.others:
+        yield from people_by_hull(observer, moment, scene.up, actions, scene.fps)
+
+
+def people_by_keypoints(
+    observer: Observer, moment: Moment, up: Array, effort: int, hints: list[list[Array]] | None = None
+) -> Iterator[Found]:
+    """The best seen and most central first. `hints` are each camera's rays to where someone may be.
+
+    The caller may add each to the observer's `others`. It looks no harder once it has.
+    """
+    centres, middle = (
+        np.array([camera.centre for camera in observer.source.cameras]),
+        middle_of(observer.source.cameras),
+    )
+    rays, known = hints or [[] for _ in centres], len(observer.others)
     for level in range(effort + 1):
         rays = [old + new for old, new in zip(rays, observer.rays_to_people(moment, up, level), strict=True)]
-        for place in places_of_people(centres, rays, middle)[:_MOST_PLACES]:
-            rough = person_near(
-                observer, moment, standing_pose(average_lengths(_USUAL_HEIGHT_MM), place, up), 2 * _AGREEING_MISS_MM
-            )
+        failures = 0
+        for place in places_of_people(centres, rays, middle):
+            if _is_taken(observer, place):
+                continue
+            standing = standing_pose(average_lengths(_USUAL_HEIGHT_MM), place, up)
+            rough = person_near(observer, moment, standing, 2 * _AGREEING_MISS_MM)
             # The first crops only guessed the person's size and lean.
             if rough and (found := person_near(observer, moment, rough.pose)):
                 yield found
+            elif (failures := failures + 1) == _MOST_PLACES:
+                break
+        if len(observer.others) > known:
+            return
+
+
+def _is_taken(observer: Observer, pelvis: Array) -> bool:
+    return any(np.linalg.norm(other.joints()[PELVIS] - pelvis) < APART_MM for other in observer.others)
 
 
 def people_pointed_at(
@@ -72,6 +110,7 @@ def person_near(
     observer: Observer, moment: Moment, pose: Array, most_miss_mm: float = _AGREEING_MISS_MM
 ) -> Found | None:
     """Triangulated from every camera's keypoints round a pose, if they agree on someone of human size."""
+    observer.forget(moment.frame)
     observer.request(moment, observer.source.keypoint_sources, pose)
     sightings = [sighting for sighting in observer.sightings(moment).values() if sighting]
     if len(sightings) < 2:
@@ -79,7 +118,8 @@ def person_near(
     pose, sightings = triangulate(sightings)
     second_best_miss = sorted(s.mean_miss(pose) for s in sightings)[1]
     height = height_of(bone_lengths(pose[None]))
-    return Found(pose, height) if second_best_miss < most_miss_mm and _is_human(height) else None
+    is_someone = second_best_miss < most_miss_mm and _is_human(height) and not _is_taken(observer, pose[PELVIS])
+    return Found(pose, height, observer.asked_about(moment)) if is_someone else None
 
 
 def people_by_hull(observer: Observer, moment: Moment, up: Array, actions: list[Action], fps: float) -> Iterator[Found]:
@@ -100,8 +140,8 @@ def people_by_hull(observer: Observer, moment: Moment, up: Array, actions: list[
         searches.append(Search(body, actions, fps, np.random.default_rng(0), score, upright + 1e4, [upright], action))
         find_again(searches[-1], upright, centre)
     best = max(searches, key=lambda search: search.value)
-    if presence(best) > SURE_PRESENCE:
-        yield Found(best.pose, height, facing_is_known=False)
+    if presence(best) > SURE_PRESENCE and not _is_taken(observer, best.pose[PELVIS]):
+        yield Found(best.pose, height, {}, facing_is_known=False)
 
 
 def with_legs_like(pose: Array, other: Array) -> Array:

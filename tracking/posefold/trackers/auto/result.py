@@ -51,13 +51,15 @@ def fitted_track(
     actions: list[Action],
     check: Callable[[], None],
     settings: FitSettings | None = None,
+    *,
+    judges_rig: bool = True,
 ) -> Track:
     """Its actions are not named yet. `check` may raise, to cancel. The `settings` are by default the method's."""
     settings = settings or fit_settings(method)
     recording = fit_recording_constants(rough.recording, rough.prior, settings)
-    notices, record = _knocked_cameras(recording), rough.record.copy()
+    notices, record = _knocked_cameras(recording) * judges_rig, rough.record.copy()
     lags_s = recording.constants.corrections[:, 2]
-    if (lags_s := lags_s * (np.abs(lags_s) * sequence.fps >= OUT_OF_SYNC_FRAMES)).any():
+    if judges_rig and (lags_s := lags_s * (np.abs(lags_s) * sequence.fps >= OUT_OF_SYNC_FRAMES)).any():
         recording = _resynchronised(recording, lags_s)
         shifts_s = dict(zip(sequence.offsets_s, lags_s.tolist(), strict=True))
         offsets_s = {name: round(seconds + shifts_s[name], 4) for name, seconds in sequence.offsets_s.items()}

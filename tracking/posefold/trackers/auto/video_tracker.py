@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -18,9 +17,10 @@ from posefold.fitting.shape_prior import ShapePrior, shape_prior
 from posefold.fitting.solver import fit_constants
 from posefold.fitting.window import Constants, Scene
 from posefold.manifolds.action import Action
+from posefold.perception.occlusion import Neighbour
 from posefold.trackers.auto.appearance import Appearance
 from posefold.trackers.auto.facing import rightly_facing
-from posefold.trackers.auto.finding import Found, people_by_hull, people_by_keypoints, person_near, with_legs_like
+from posefold.trackers.auto.finding import Found, effort_when_alone, people_in, person_near, with_legs_like
 from posefold.trackers.auto.frame_fit import FrameFit
 from posefold.trackers.auto.frame_source import FrameSource, Moment
 from posefold.trackers.auto.monitor import TrackMonitor
@@ -31,7 +31,7 @@ from posefold.trackers.methods import Auto
 from posefold.trackers.outcome import StartElsewhere
 
 _SIZING_S, _LOST_AFTER_S = 0.5, 0.25
-_LOOK_EVERY_S, _LOOKS_BETWEEN_HARD_LOOKS = 0.08, 12
+_LONGEST_JUMP_MM = 500  # whoever is further from the body is someone else, for as long as the body is borne out
 # Counts of things in a row: looks that did not find the body, and alarms that several cameras bore out.
 _SILENT_CALLS_TO_ALARM, _SILENT_CALLS_TO_SEARCH, _ALARMS_TO_RESTART = 2, 6, 2
 _CHECK_CLOTHES_EVERY = 30
@@ -42,6 +42,7 @@ class VideoTracker:
     """A PersonTracker of pose vectors. What it observes goes into `observations`.
 
     `edit` may change each frame's observations before they are fitted, and `choose` may pick among the people found.
+    `look` says where they are while they are not followed; by default it searches the pictures.
     """
 
     def __init__(
@@ -54,11 +55,12 @@ class VideoTracker:
         self.fit = FrameFit(scene, Constants.starting(self.prior.mean, len(scene.all_cameras)), method.momentum)
         self.edit: Callable[[Array, Array], Array] = lambda frames, observations: observations
         self.choose: Finder = lambda observer, moment, people: people
+        self.look: Callable[[Moment], Found | None] = self._look
         self._source, self._scene, self._method, self._actions = source, scene, method, actions
         self._person, self._start_pose = person, start_pose
         self.sizing_frames, self.tolerance = self._frames(_SIZING_S), source.lead + 1
         self.patience = self._frames(_LOST_AFTER_S) + source.lead
-        self._appearance = Appearance(source.cameras, person.height_mm)
+        self.appearance = Appearance(source.cameras, person.height_mm)
         self._schedule = KeypointSchedule(method.keypoint_rate, len(source.cameras), scene.fps)
         self._found: Found | None = None
         self._first_frame = self._absent_frames = self._alarms = 0
@@ -71,14 +73,13 @@ class VideoTracker:
             if self.monitor.unseen_frames:
                 raise StartElsewhere(0, self._start_pose)
             return pose
-        looks, frames_since = divmod(self._absent_frames, self._frames(_LOOK_EVERY_S))
-        self._absent_frames += 1
-        found = None if frames_since else self._search(moment, effort=0 if looks % _LOOKS_BETWEEN_HARD_LOOKS else 2)
+        found = self.look(moment)
         if found is None:
             return None
         if state is State.SEARCHING:
             self.prior = shape_prior(replace(self._person, height_mm=self._person.height_mm or found.height_mm))
         self._found = found
+        self.observer.adopt(moment.frame, found.asked)
         return self._begin(moment, found.pose, state)
 
     def resume(self, poses: list[Array], constants: Constants) -> None:
@@ -101,8 +102,22 @@ class VideoTracker:
         (window,) = fit_constants([window], self.prior, 4)
         corrections = window.constants.corrections * (1, 1, 0)  # a clock's lag takes more motion than this to show
         self.fit.constants = replace(window.constants, corrections=corrections)
-        self.fit.past, self._appearance.height_mm = list(window.poses[-2:]), height_of_shape(window.constants.shape)
+        self.fit.past, self.appearance.height_mm = list(window.poses[-2:]), height_of_shape(window.constants.shape)
         return list(window.poses)
+
+    def expected(self) -> Neighbour:
+        """The body in the frame that is about to be fitted."""
+        pose = self.fit.predict()
+        step_mm = pose[:3] - self.fit.past[-1][:3] if self.fit.past else np.zeros(3)
+        return Neighbour(pose_body(pose[None], self.fit.constants.shape).markers[0], step_mm)
+
+    def let_go(self) -> None:
+        """The stretch ends, since they are not where the body is."""
+        self.monitor.unseen_frames = self.patience + 1
+
+    def _look(self, moment: Moment) -> Found | None:
+        effort, self._absent_frames = effort_when_alone(self._absent_frames, self._scene.fps), self._absent_frames + 1
+        return None if effort is None else self._search(moment, effort)
 
     def _frames(self, seconds: float) -> int:
         return max(1, round(seconds * self._scene.fps))
@@ -111,12 +126,10 @@ class VideoTracker:
         return pose_body(pose[None], self.fit.constants.shape).points[0, : len(JOINTS)]
 
     def _search(self, moment: Moment, effort: int) -> Found | None:
-        observer, up, has_keypoints = self.observer, self._scene.up, bool(self._source.keypoint_sources)
-        people = people_by_keypoints(observer, moment, up, effort) if has_keypoints else iter(())
-        if effort or not has_keypoints:  # the network may not know this person for one, as in a mask or a costume
-            people = chain(people, people_by_hull(observer, moment, up, self._actions, self._scene.fps))
+        observer = self.observer
+        people = people_in(observer, moment, self._scene, self._actions, effort)
         people = self.choose(observer, moment, people)
-        found = next((each for each in people if self._appearance.matches(moment, each.pose, each.height_mm)), None)
+        found = next((each for each in people if self.appearance.matches(moment, each.pose, each.height_mm)), None)
         if found is None:
             observer.forget(moment.frame)  # they may be a bystander's
         return found
@@ -144,9 +157,10 @@ class VideoTracker:
         elif self._alarms >= _ALARMS_TO_RESTART and self.fit.heeds_keypoints:
             self._alarms, found = 0, person_near(self.observer, moment, self._joints(self.fit.predict()))
         if found and monitor.unseen_frames > self.tolerance:
-            monitor.unseen_frames = self.patience + 1
-        elif found:
-            joints = self._joints(self.fit.predict())
+            self.let_go()
+        elif (
+            found and np.linalg.norm((found.pose - (joints := self._joints(self.fit.predict())))[0]) < _LONGEST_JUMP_MM
+        ):
             self.fit.restart_at(found.pose if self.fit.is_swapped else with_legs_like(found.pose, joints))
 
     def _track(self, moment: Moment, state: State) -> Array:
@@ -164,9 +178,9 @@ class VideoTracker:
         if len(asked) > 1:
             self._alarms = self._alarms + 1 if fit.is_doubted else 0
         joints = fit.window.body.points[0, : len(JOINTS)]
-        is_due = self._appearance.clothes is None or moment.frame % _CHECK_CLOTHES_EVERY == 0
+        is_due = self.appearance.clothes is None or moment.frame % _CHECK_CLOTHES_EVERY == 0
         if "colour" in self._method.cues and is_due and not monitor.unseen_frames:
-            self._appearance.learn_clothes(moment, joints)
+            self.appearance.learn_clothes(moment, joints)
         lead, is_silent = self._source.lead, monitor.silent_calls >= _SILENT_CALLS_TO_ALARM
         rate = self._schedule.calls_a_second(
             support=0 if state is State.SIZING or monitor.unseen_frames else monitor.support,
