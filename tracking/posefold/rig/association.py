@@ -122,8 +122,8 @@ class Detections:
             people, nearest, costs = cheapest_matches(own)
             found, slots[index] = np.isfinite(costs), -1
             slots[index, np.nonzero(found)[0], people[found]] = nearest[found]
-        support = float(np.stack(supports, axis=1)[is_person].sum())
-        return _Groups(np.nonzero(is_person)[0], slots[:, is_person], shares, support)
+        total = float(np.stack(supports, axis=1)[is_person].sum())
+        return _Groups(np.nonzero(is_person)[0], slots[:, is_person], shares, total)
 
     def _candidates_misses(self) -> Array:
         """Each two looks of two cameras give a candidate. Every look's miss (cameras, moments, candidates, slots).

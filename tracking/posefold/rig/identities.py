@@ -4,7 +4,7 @@ import numpy as np
 
 from posefold.arrays import Array
 from posefold.body.skeleton import HEAD, LEFT_HIP, RIGHT_HIP
-from posefold.geometry.camera import nearest_point
+from posefold.geometry.camera import middle_of
 from posefold.geometry.rotations import normalised
 from posefold.perception.keypoints.matching import cheapest_matches
 from posefold.perception.keypoints.tracks import GRID_HZ
@@ -29,8 +29,7 @@ def identities(bundle: Bundle) -> tuple[Array, Array]:
     points, seconds = points[rows], ticks[rows] / GRID_HZ
     if len(rows) < _FEWEST_ROWS:
         return np.arange(len(ticks)), np.zeros(len(ticks), int)
-    middle = nearest_point(*np.array([(c.centre, c.rotation[2]) for c in bundle.cameras]).swapaxes(0, 1))
-    poses = points[:, HEAD:] - middle
+    poses = points[:, HEAD:] - middle_of(bundle.cameras)
     poses /= np.median(np.linalg.norm(np.nanmax(poses, axis=1) - np.nanmin(poses, axis=1), axis=1))
     places = np.nanmedian(poses, axis=1)
     people = [own for own in _linked(places, seconds) if len(own) >= _FEWEST_ROWS]

@@ -27,8 +27,10 @@ _HIPS, _SHOULDERS = [LEFT_HIP, RIGHT_HIP], [LEFT_SHOULDER, RIGHT_SHOULDER]
 # Looks for which someone who is lost is tried for where they were, and for which they count as missing.
 _MOST_MISSES, _MISSING_FOR = 3, 30
 # Looks between two searches: with nobody in view, with someone missing, and with everyone so far accounted for.
-_SEARCH_IF_EMPTY, _SEARCH_IF_MISSING, _SEARCH_IF_COMPLETE = 6, 2, 12
-_SAME_PERSON = 0.09  # of their size
+_SEARCH_IF_EMPTY, _SEARCH_IF_MISSING, _SEARCH_IF_COMPLETE = 6, 2, 15
+# As shares of a person's size: how near two looks of them lie, and how far they reach past their joints.
+_SAME_PERSON, _FLESH = 0.09, 0.05
+_MOSTLY = 0.75
 
 
 @dataclass
@@ -116,7 +118,21 @@ def _size(look: Array) -> float:
 
 
 def _is_new(look: Array, known: Iterable[Array]) -> bool:
-    return all(_distance(look, other) > _SAME_PERSON for other in known)
+    """In an unusual pose, the network may lay two different skeletons over one body."""
+    return all(
+        _distance(look, other) > _SAME_PERSON and min(_share_within(look, other), _share_within(other, look)) < _MOSTLY
+        for other in known
+    )
+
+
+def _outline(look: Array) -> Array:
+    return cv2.convexHull(look[look[:, 2] > 0, :2].astype(np.int32))
+
+
+def _share_within(look: Array, other: Array) -> float:
+    """Of the first one's joints, in the other's outline."""
+    outline, joints = _outline(other), look[look[:, 2] > 0, :2].tolist()
+    return float(np.mean([cv2.pointPolygonTest(outline, joint, True) > -_FLESH * _size(other) for joint in joints]))
 
 
 def _most_prominent(looks: list[Array], size: Array | tuple[int, int]) -> list[Array]:
@@ -143,9 +159,9 @@ def _search_for_others(picture: Array, known: list[Array], region: int) -> list[
     """In the whole picture or in one end of it, with those who are known painted out."""
     size, painted = np.array(picture.shape[1::-1]), picture.copy()
     for look in known:
-        outline = cv2.convexHull(look[look[:, 2] > 0, :2].astype(np.int32))
+        outline = _outline(look)
         cv2.fillConvexPoly(painted, outline, (128, 128, 128))
-        cv2.polylines(painted, [outline], True, (128, 128, 128), max(1, round(0.1 * _size(look))))
+        cv2.polylines(painted, [outline], True, (128, 128, 128), max(1, round(2 * _FLESH * _size(look))))
     standing = sum(_square_round(look, 0).up for look in known)
     up = np.sign(standing) * (np.abs(standing) == np.abs(standing).max()) * size.max() / 2
     shift = (0, -0.2, 0.2)[region] * size * (size == size.max())
@@ -155,7 +171,10 @@ def _search_for_others(picture: Array, known: list[Array], region: int) -> list[
 def _detected(picture: Array, painted: Array, squares: list[Square], known: list[Array]) -> list[Array]:
     """Those who are found in `painted`, confirmed in the picture itself, and not yet known."""
     detected = sorted((each for s in squares for each in NETWORKS.detector.detect(painted, s)), key=lambda d: -d[0])
-    rough = (_look(painted, square) for _, square in detected[: MOST_PEOPLE - 1])
+    squares = [
+        s for _, s in detected if all(cv2.pointPolygonTest(_outline(k), s.centre.tolist(), False) < 0 for k in known)
+    ]
+    rough = (_look(painted, square) for square in squares[: MOST_PEOPLE - 1])
     looks = [_look(picture, _square_round(person, 0)) for person in rough if person is not None]
     people: list[Array] = []
     for look in _most_prominent([look for look in looks if look is not None], picture.shape[1::-1]):
