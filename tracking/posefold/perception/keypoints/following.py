@@ -31,6 +31,8 @@ _SEARCH_IF_EMPTY, _SEARCH_IF_MISSING, _SEARCH_IF_COMPLETE = 6, 2, 15
 # As shares of a person's size: how near two looks of them lie, and how far they reach past their joints.
 _SAME_PERSON, _FLESH = 0.09, 0.05
 _MOSTLY = 0.75
+# The network sees small, unsure people in clutter, so a further person must be this sure, and relatively large.
+_SURE_OF_ANOTHER, _LEAST_SIZE = 0.7, 0.25
 
 
 @dataclass
@@ -178,7 +180,9 @@ def _detected(picture: Array, painted: Array, squares: list[Square], known: list
     looks = [_look(picture, _square_round(person, 0)) for person in rough if person is not None]
     people: list[Array] = []
     for look in _most_prominent([look for look in looks if look is not None], picture.shape[1::-1]):
-        if _is_new(look, known + people):
+        is_sure = look[HEAD:, 2].mean() > _SURE_OF_ANOTHER
+        is_likely = all(is_sure and _size(look) > _LEAST_SIZE * _size(other) for other in known + people)
+        if is_likely and _is_new(look, known + people):
             people.append(look)
     return people
 
