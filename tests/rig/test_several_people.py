@@ -44,7 +44,8 @@ def test_only_a_real_fault_is_named_and_the_main_person_is_measured(company, rig
 
 
 def test_a_calibration_of_other_footage_still_stops(company):
-    verdict = check_rig(with_rig(company, [bumped(c, 4 + 3 * n) for n, c in enumerate(CAMERAS)]))
+    pair = open_sequence(company.path, cameras=["cam1", "cam2"], fps=30)
+    verdict = check_rig(with_rig(pair, [bumped(CAMERAS[0], -6), bumped(CAMERAS[1], 8)]))
     assert [(finding.kind, finding.stops) for finding in verdict.findings] == [("calibration", True)]
 
 
