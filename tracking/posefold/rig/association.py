@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import HEAD
+from posefold.body.skeleton import HEAD, MIRROR_JOINT
 from posefold.geometry.camera import Camera, nearest_point
 from posefold.perception.keypoints.matching import cheapest_matches
 from posefold.perception.keypoints.tracks import GRID_HZ, KeypointTrack, mm_per_unit
@@ -149,8 +149,9 @@ class Detections:
         for index, camera in enumerate(self.cameras):
             towards = points - camera.centre
             towards /= np.linalg.norm(towards, axis=3, keepdims=True) + 1e-12
-            # The absolute value leaves it to the check to find a person behind a camera.
-            cosines = np.abs(np.einsum("mnjx,msjx->mnsj", towards, rays[index], optimize=True))
+            # Networks confuse left and right. The absolute value leaves a person behind a camera for the check to find.
+            sides = np.array([rays[index], rays[index][:, :, MIRROR_JOINT[HEAD:] - HEAD]])
+            cosines = np.abs(np.einsum("mnjx,kmsjx->kmnsj", towards, sides, optimize=True)).max(axis=0)
             mm_per_radian = mm_per_unit(self.looks[index, ..., :2]) * camera.matrix[0, 0]
             off_mm = np.sqrt(2 * np.maximum(1 - cosines, 0)) * mm_per_radian[:, None, :, None]
             shared = np.sqrt(known[:, :, None] * weights[index][:, None])
