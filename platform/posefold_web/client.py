@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -16,7 +17,7 @@ from posefold.errors import InputError
 from posefold.formats.folders import is_clutter
 from posefold.formats.humaneva import Take
 from posefold.formats.layout import KINDS, entries_named
-from posefold.formats.run_folder import remove_jointed_files
+from posefold.formats.run_folder import PEOPLE_FOLDER, remove_jointed_files, remove_people
 from posefold.progress import Progress
 
 _LARGEST_CHUNK, _SMALLEST_CHUNK = 8 * 2**20, 64 * 2**10
@@ -112,11 +113,24 @@ class Client:
     def download(self, run: Any, folder: Path) -> None:
         """It replaces any result that the folder holds, once every file has arrived."""
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            for name in run["files"]:
-                self._fetch(f"runs/{run['id']}/files/{name}/", Path(scratch, Path(name).name))
+            people = {Path(PEOPLE_FOLDER, str(n)): each for n, each in enumerate(run.get("people", []), 1)}
+            wanted = {
+                within / Path(name).name: f"runs/{each['id']}/files/{name}/"
+                for within, each in ({Path(): run} | people).items()
+                for name in each["files"]
+            }
+            arrived = {address: Path(scratch, str(n)) for n, address in enumerate(set(wanted.values()))}
+            for address, file in arrived.items():
+                self._fetch(address, file)
+            remove_people(folder)
             remove_jointed_files(folder)
-            for file in Path(scratch).iterdir():
-                file.replace(folder / file.name)
+            for path, address in wanted.items():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                # The main person's files are wanted twice: at the top, and in people/1.
+                is_copied = people and len(path.parts) == 1
+                Path(shutil.copy(arrived[address], Path(scratch, "copy")) if is_copied else arrived[address]).replace(
+                    folder / path
+                )
 
     def _fetch(self, path: str, target: Path) -> None:
         """In ranges, since a long run's observations take hundreds of megabytes."""
@@ -156,7 +170,9 @@ def _files_of(sequence: Path) -> dict[str, Path]:
     if not sequence.is_dir():
         return {sequence.name: sequence}
     files = []
-    for entry in entries_named(sequence, *KINDS, "calibration", "truth", "reference", "actions", "markers"):
+    for entry in entries_named(
+        sequence, *KINDS, "calibration", "truth", "reference", "actions", "markers", PEOPLE_FOLDER
+    ):
         walked = (Path(folder, name) for folder, _, names in os.walk(entry, followlinks=True) for name in names)
         files += sorted(walked) if entry.is_dir() else [entry]
     if not files:

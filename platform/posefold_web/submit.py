@@ -64,7 +64,8 @@ def submit(
     if wait or out:
         with progress_bar("Tracking") as progress:
             run = client.wait_for(f"runs/{run['id']}/", progress)
-        summarise_run(run["record"])
+        people = [client.call("GET", f"runs/{each['id']}/").json()["record"] for each in run.get("people", [])]
+        summarise_run(run["record"], people)
     if out:
         client.download(run, out)
         print(f"The result is in {out}")

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from posefold.analysis import evaluation
 from posefold.analysis.gait import gait_of_run
+from posefold.analysis.matching import evaluate_people
 from posefold.body.person import Person
 from posefold.data.record import (
     RigRecord,
@@ -15,8 +15,6 @@ from posefold.data.track import Track
 from posefold.errors import InputError
 from posefold.export.files import SUFFIXES, write_export
 from posefold.formats.calibration import cameras_in_toml
-from posefold.formats.labels import labels_beside
-from posefold.formats.motion.files import read_reference
 from posefold.formats.run_folder import RECORD_FILE
 from posefold.formats.sequence import open_sequence
 from posefold.manifolds.action import load_action
@@ -42,7 +40,7 @@ def track(
     progress: Progress = ignore_progress,
     **parameters: Any,
 ) -> Track:
-    """Track one person through a sequence folder. Options and `parameters` are those of `posefold track`.
+    """Track the main person, or several `people`. Options and `parameters` are those of `posefold track`.
 
     `progress(done, total)` is called after every frame; raise from it to cancel.
     """
@@ -61,7 +59,8 @@ def track(
         seed=seed,
         progress=progress,
     )
-    result.record.update({"gait": gait_of_run(result), "sequence": str(Path(sequence).absolute()), "stated_fps": fps})
+    for each in (result, *result.people):
+        each.record.update({"gait": gait_of_run(each), "sequence": str(Path(sequence).absolute()), "stated_fps": fps})
     return result
 
 
@@ -100,7 +99,8 @@ def export(
         raise InputError(f"There is no format named {kind}. Choose from {', '.join(SUFFIXES)}.")
     Path(out).parent.mkdir(parents=True, exist_ok=True)
     if kind != "video":
-        return write_export(Path(out), result, kind)
+        whose = f"This is the main one of {len(result.people)} people. For another, export their folder, as people/2."
+        return [whose] * (len(result.people) > 1) + write_export(Path(out), result, kind)
     from posefold.export.overlay import write_overlay
 
     record = result.record
@@ -119,4 +119,4 @@ def export(
 
 def evaluate(result: Track, reference: AnyPath) -> dict[str, Any]:
     """What `posefold evaluate --json` prints."""
-    return evaluation.evaluate(result, read_reference(Path(reference)), labels=labels_beside(Path(reference)))
+    return evaluate_people(result, Path(reference))

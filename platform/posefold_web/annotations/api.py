@@ -63,7 +63,9 @@ class _Before(_Query):
 
 
 class EditSerializer(serializers.Serializer):
-    key = serializers.CharField(max_length=200, help_text="Your own; for a pin, `pin:FRAME:JOINT:CAMERA`.")
+    key = serializers.CharField(
+        max_length=200, help_text="Your own; for a pin, `pin:FRAME:JOINT:CAMERA`, or `pin2:…` for identity 2."
+    )
     kind = serializers.ChoiceField(list(kinds.KINDS))
     data = serializers.JSONField(allow_null=True, help_text="Null removes it.")
     base = serializers.IntegerField(default=0, help_text="The id of its revision that you last saw.")
@@ -146,13 +148,12 @@ class FileView(views.APIView):
 class RetrackView(views.APIView):
     @extend_schema(request=None, responses={201: RunDetailSerializer})
     def post(self, request: Request, pk: str) -> Response:
-        """Start a child run that honours the sequence's pins, marks and ignored regions, and this run's swaps."""
+        """Start a child run that honours this person's pins, marks and swaps, and the ignored regions.
+
+        It is the main person's run, and has the other people as they were.
+        """
         parent = get_object_or_404(Run.of(request.team), pk=pk)
-        corrections = [
-            {"kind": kind, **data}
-            for kind, data in _marks_on(parent, "pin", "person", "ignore", "swap")
-            if data.get("run", str(parent.pk)) == str(parent.pk)
-        ]
+        corrections = [{"kind": kind, **data} for kind, data in _marks_on(parent, "pin", "person", "ignore", "swap")]
         child = start_retrack(parent, request.user, corrections)
         return Response(RunDetailSerializer(child, context={"request": request}).data, status=201)
 
@@ -196,6 +197,7 @@ def _ranges(run: Run, label: str) -> list[tuple[int, int]]:
 
 
 def _marks_on(run: Run, *wanted: str) -> list[tuple[str, dict[str, Any]]]:
-    """The kind and the data of each, on the run's own frames."""
+    """The kind and the data of each that applies to its person, on the run's own frames."""
     current = Revision.current(run.sequence).filter(kind__in=wanted).values_list("kind", "data")
-    return [(kind, own) for kind, data in current if (own := as_in(run.inputs, run.sequence, kind, data))]
+    moved = [(kind, as_in(run.inputs, run.sequence, kind, data)) for kind, data in current]
+    return [(kind, data) for kind, data in moved if data and kinds.is_about(run, kind, data)]

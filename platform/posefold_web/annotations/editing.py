@@ -12,7 +12,7 @@ from posefold_web.annotations import kinds
 from posefold_web.annotations.models import Revision
 from posefold_web.datasets.models import Sequence
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_ANNOTATIONS = 20_000
 _LARGEST_FILE_MB, _ITEMS_EACH = 20, 80
 
@@ -50,7 +50,9 @@ def supersede(sequence: Sequence, key: str, **fields: Any) -> Revision:
 
 def exported(sequence: Sequence) -> dict[str, Any]:
     listed = [{"key": each.key, "kind": each.kind, "data": each.data} for each in Revision.current(sequence)]
-    return {"format_version": FORMAT_VERSION, "sequence": sequence.name, "annotations": listed}
+    # A reader of format 1 would take everyone's marks for the main person's.
+    version = FORMAT_VERSION if any("identity" in (each["data"] or {}) for each in listed) else 1
+    return {"format_version": version, "sequence": sequence.name, "annotations": listed}
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from posefold.body.skeleton import SHOWN_POINTS
 from posefold.manifolds.action import ACTION_NAME
 from posefold_web.datasets.models import Inputs, Sequence
 from posefold_web.datasets.proxies import cameras_and_proxies
+from posefold_web.runs.models import Run
 
 _FURTHEST_PX = 100_000
 
@@ -38,12 +39,21 @@ class _Data(serializers.Serializer):
         return data
 
 
-class _Pin(_Data):
+class _OfSomeone(_Data):
+    """It is of whoever has its `identity` in its first frame. That is left out for 1, the sequence's main person."""
+
+    identity = serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
+
+    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in super().validate(data).items() if (name, value) != ("identity", 1)}
+
+
+class _Pin(_OfSomeone):
     frame, camera, points = _frame(), serializers.CharField(), _points(1)
     joint = serializers.ChoiceField(SHOWN_POINTS)
 
 
-class _Person(_Data):
+class _Person(_OfSomeone):
     frame, camera, points = _frame(), serializers.CharField(), _points(1)
 
 
@@ -64,7 +74,7 @@ class _Swap(_Data):
     run = serializers.RegexField(r"^[0-9a-f-]{36}$")
 
 
-class _Label(_Data):
+class _Label(_OfSomeone):
     first, last = _frame(), _frame()
     action = serializers.RegexField(
         rf"^{ACTION_NAME.pattern}$", error_messages={"invalid": "Use up to 60 letters, digits, spaces, - and _."}
@@ -79,9 +89,16 @@ class _Comment(_Data):
 KINDS = {"pin": _Pin, "person": _Person, "ignore": _Ignore, "swap": _Swap, "label": _Label, "comment": _Comment}
 
 
+def is_about(run: Run, kind: str, data: dict[str, Any]) -> bool:
+    """Whether it applies to this run's person. The data is on the run's frames."""
+    if issubclass(KINDS[kind], _OfSomeone):
+        return bool(data.get("identity", 1) == run.identity_at(data.get("frame", data.get("first"))))
+    return bool(data.get("run", str(run.pk)) == str(run.pk))
+
+
 def pin_key(data: dict[str, Any]) -> str:
-    """It is fixed by what is pinned, so that two people's pins of one joint meet."""
-    return f"pin:{data['frame']}:{data['joint']}:{data['camera']}"
+    """It is fixed by what is pinned, so that two colleagues' pins of one joint meet."""
+    return f"pin{data.get('identity', '')}:{data['frame']}:{data['joint']}:{data['camera']}"
 
 
 def checked(sequence: Sequence, key: str, kind: str, data: Any) -> dict[str, Any]:

@@ -46,14 +46,18 @@ class Item:
 
 
 def binned(team: Team, kind: str) -> QuerySet[Any]:
-    return KINDS[kind].with_binned(team).filter(binned__isnull=False)
+    items: QuerySet[Any] = KINDS[kind].with_binned(team).filter(binned__isnull=False)
+    return items.filter(lead=None) if kind == "run" else items
 
 
 def contents(team: Team) -> list[Item]:
     """The latest of each kind."""
     items = []
     for kind in KINDS:
-        counts = {f"{held}_count": Count(path, distinct=True) for held, path in _HELD.get(kind, {}).items()}
+        counts = {
+            f"{held}_count": Count(path, distinct=True, filter=Q(**{f"{path}__lead": None}) if held == "run" else None)
+            for held, path in _HELD.get(kind, {}).items()
+        }
         latest = binned(team, kind).annotate(**counts).order_by("-binned")
         latest = latest.select_related("sequence").defer("record") if kind == "run" else latest
         for each in latest[:MOST_LISTED]:
@@ -86,9 +90,12 @@ def empty(team: Team, seen: list[dict[str, Any]] | None = None) -> None:
                 chosen[kind] = items.filter(pk__in=[pk for pk, since in stored if (kind, str(pk), since) in wanted])
         for kind, model in KINDS.items():
             gone = Q(pk__in=chosen[kind].values("pk"))
+            gone |= Q(lead__in=chosen[kind].values("pk")) if model is Run else Q()
             for parent in model.parents:
                 gone |= Q(**{f"{parent}__in": chosen[parent.split("__")[-1]].values("pk")})
-            _remove(model, list(model.with_binned(team).filter(gone).values_list("pk", flat=True)))
+            # Further people go first, or their lead would take their rows and leave their files.
+            rows = model.with_binned(team).filter(gone).order_by("-person_number" if model is Run else "pk")
+            _remove(model, list(rows.values_list("pk", flat=True)))
     Leftover.remove_all()
 
 

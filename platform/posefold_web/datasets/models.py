@@ -277,6 +277,7 @@ class Sequence(Inputs, Binnable):
 
     @property
     def reference_file(self) -> Path | None:
+        """A motion file, or a folder with one for each person."""
         if self.reference_run:
             return self.copy_of_reference(self.reference_run)
         if not self.has_reference:
@@ -284,6 +285,10 @@ class Sequence(Inputs, Binnable):
         return (
             find_reference(self.input_folder) if self.layout is None else self.input_folder / self.layout["reference"]
         )
+
+    @property
+    def has_a_start_pose(self) -> bool:
+        return bool(self.reference_file and not self.reference_file.is_dir())
 
     def copy_of_reference(self, run: uuid.UUID) -> Path:
         return self.folder / "references" / f"{run}.trc"

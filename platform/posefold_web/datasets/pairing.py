@@ -16,7 +16,9 @@ from posefold.formats.layout import (
     find_reference,
     paired_by_number,
 )
+from posefold.formats.motion.files import reference_files
 from posefold.formats.openpose import KeypointFiles, holds_keypoints
+from posefold.formats.run_folder import PEOPLE_FOLDER
 from posefold.formats.sequence import MOST_CAMERAS
 from posefold.formats.video.depth import Depth, holds_depth
 from posefold.formats.video.footage import open_footage
@@ -109,6 +111,8 @@ def _look_in(folder: Path, found: Found) -> None:
             found.entries += entries_in(path, path.name.casefold(), [])
         elif path.is_dir() and holds_keypoints(path):
             found.entries.append(Entry("keypoints", camera_of(path, []), path))
+        elif path.is_dir() and path.name.casefold() == PEOPLE_FOLDER and reference_files(path):
+            found.references.append(found.relative(path))
         elif path.is_dir():
             _look_in(path, found)
         elif path in known or (reference and (path == reference or path.stem.casefold() in _COMPANIONS)):

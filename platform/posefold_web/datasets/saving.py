@@ -12,7 +12,7 @@ from posefold.data.notices import Notice, NoticeCode
 from posefold.errors import InputError
 from posefold.formats.calibration import calibration_toml
 from posefold.formats.layout import Entry, paired_by_number
-from posefold.formats.motion.files import read_motion
+from posefold.formats.motion.files import read_motion, reference_files
 from posefold.formats.sequence import Sequence as OpenedSequence
 from posefold.formats.sequence import assemble
 from posefold.geometry.camera import Camera
@@ -120,7 +120,8 @@ def _take(
     reference = sequence.layout["reference"] if sequence.layout else next(iter(found.references), None)
     if found.reference:
         try:
-            read_motion(found.root / found.reference)
+            for file in reference_files(found.root / found.reference):
+                read_motion(file)
             sequence.has_reference, reference = True, found.reference
         except InputError as error:
             sequence.add_notices(Notice(NoticeCode.UNUSED_INPUT, f"The reference is left out. {explain(error)}"))

@@ -15,17 +15,18 @@ from posefold.errors import InputError
 from posefold.export.files import SUFFIXES
 from posefold.trackers.method import DEFAULT_METHOD, installed_methods, make_method
 from posefold_web.datasets.api import SequenceSerializer
-from posefold_web.datasets.models import Sequence
+from posefold_web.datasets.models import Sequence, Subject
 from posefold_web.jobs.api import JobSerializer
 from posefold_web.jobs.models import Status
 from posefold_web.media import serve_file
 from posefold_web.runs import exporting, listing
-from posefold_web.runs.bodies import keep_body
+from posefold_web.runs.bodies import keep_body, name_person
 from posefold_web.runs.demo import add_demo
 from posefold_web.runs.models import GAIT_FIELDS, IMPORTED, LARGEST_SEED, Experiment, Run, StartSource, Tag, cancel
+from posefold_web.runs.people import motion_of, regrouping_of
 from posefold_web.runs.reference import mark_as_reference, unmark
 from posefold_web.runs.review_page import REVIEW_FILES
-from posefold_web.runs.starting import RunRequest, start_import, start_repeat, start_run
+from posefold_web.runs.starting import RunRequest, start_edit, start_import, start_repeat, start_run
 from posefold_web.runs.summary import summarise
 from posefold_web.runs.sweeping import start_experiment
 from posefold_web.spreadsheets import csv_response
@@ -40,7 +41,20 @@ class _Tags(serializers.ListField):
         return [tag.name for tag in tags.all()]
 
 
+class PersonSerializer(serializers.ModelSerializer):
+    page = serializers.CharField(source="get_absolute_url")
+    files = serializers.ListField(child=serializers.CharField())
+    subject = serializers.StringRelatedField(allow_null=True)
+
+    class Meta:
+        model = Run
+        fields = ["id", "person_number", "page", "files", "subject", "mean_error_mm"]
+
+
 class RunSerializer(EditableSerializer):
+    subject = serializers.CharField(
+        required=False, allow_null=True, allow_blank=True, max_length=100, help_text="Who it is of, by name."
+    )
     status = serializers.ChoiceField(Status.choices, read_only=True)
     job = JobSerializer(source="current_job", read_only=True)
     author = serializers.StringRelatedField(allow_null=True)
@@ -52,16 +66,21 @@ class RunSerializer(EditableSerializer):
     class Meta:
         model = Run
         read_only_fields = [
-            "sequence", "number", "experiment", "source", "created", "method", "parameters", "actions", "cameras",
+            "sequence", "number", "lead", "person_number", "experiment", "source", "created",
+            "method", "parameters", "actions", "cameras",
             "first_frame", "stop_frame", "seed", "start_source", "start_file_name", "rig_version", "mean_error_mm",
             "coverage_pct", "action_pct", "seconds", *GAIT_FIELDS,
         ]  # fmt: skip
-        fields = ["id", "page", "author", "status", "job", "files", "notes", "tags", "has_earlier_inputs"]
+        fields = ["id", "page", "author", "status", "job", "files", "notes", "tags", "subject", "has_earlier_inputs"]
         fields += read_only_fields
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if fixed := [name for name in self.initial_data if name not in ("notes", "tags", "base")]:
-            raise serializers.ValidationError({fixed[0]: "Only notes and tags can be changed. Clone the run instead."})
+        if fixed := [name for name in self.initial_data if name not in ("notes", "tags", "subject", "base")]:
+            raise serializers.ValidationError(
+                {fixed[0]: "Only notes, tags and subject can change. Clone the run instead."}
+            )
+        if "subject" in attrs and not self.instance.files:
+            raise serializers.ValidationError({"subject": "A person can be named once their run is done."})
         return attrs
 
     def reconcile(self, base: dict[str, Any]) -> None:
@@ -76,6 +95,8 @@ class RunSerializer(EditableSerializer):
         if "notes" in validated_data:
             run.notes = validated_data["notes"]
             run.save(update_fields=["notes"])
+        if (name := validated_data.get("subject", str(run.subject or "")) or "") != str(run.subject or ""):
+            name_person(run, Subject.of(self.team).get_or_create(name=name, team=self.team)[0] if name else None)
         if "tags" in validated_data:
             run.tags.all().delete()
             Tag.objects.bulk_create(Tag(run=run, name=name) for name in set(validated_data["tags"]))
@@ -84,10 +105,27 @@ class RunSerializer(EditableSerializer):
 
 class RunDetailSerializer(RunSerializer):
     has_preview = serializers.BooleanField(source="preview_file.is_file", read_only=True)
+    people = PersonSerializer(many=True, read_only=True, help_text="With the parameter `people`; each is a run.")
 
     class Meta(RunSerializer.Meta):
-        read_only_fields = [*RunSerializer.Meta.read_only_fields, "person", "corrections", "record"]
-        fields = [*RunSerializer.Meta.fields, "has_preview", "person", "corrections", "record"]
+        read_only_fields = [
+            *RunSerializer.Meta.read_only_fields,
+            "person",
+            "corrections",
+            "edit",
+            "identities",
+            "record",
+        ]
+        fields = [
+            *RunSerializer.Meta.fields,
+            "has_preview",
+            "people",
+            "person",
+            "corrections",
+            "edit",
+            "identities",
+            "record",
+        ]
 
 
 class ChangesSerializer(serializers.Serializer):
@@ -135,6 +173,19 @@ class CloneSerializer(ChangesSerializer):
     )
 
 
+class RegroupSerializer(serializers.Serializer):
+    operation = serializers.ChoiceField(["exchange", "join", "drop"])
+    other = serializers.IntegerField(required=False, help_text="The number of the person to exchange or join with.")
+    frame = serializers.IntegerField(required=False, help_text="The first frame of an exchange.")
+
+    def edit(self, run: Run) -> dict[str, Any]:
+        given = self.validated_data
+        wanted = {"exchange": ["other", "frame"], "join": ["other"], "drop": []}[given["operation"]]
+        if missing := [name for name in wanted if name not in given]:
+            raise serializers.ValidationError({missing[0]: "This field is required."})
+        return {"kind": given["operation"], "person": run.person_number} | {name: given[name] for name in wanted}
+
+
 class NewRunSerializer(ChangesSerializer):
     sequence = TeamField(queryset=Sequence.objects.all())
 
@@ -165,13 +216,27 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     @action(detail=True, methods=["post"])
     def clone(self, request: Request, pk: str) -> Response:
         """Start it again, with any changes. Without changes it is repeated, on the very inputs that it used."""
-        source, given = self.get_object(), self.valid(CloneSerializer, request.data)
+        source, given = self.get_object().main, self.valid(CloneSerializer, request.data)
         changes = {name: value for name, value in given.validated_data.items() if value or name != "present_inputs"}
         if not changes or source.method == IMPORTED:
             return self._created(start_repeat(source, request.user))
-        if source.corrections:
+        if source.is_corrected:
             raise InputError("A corrected run can only be repeated as it is. Clone its parent instead.")
         return self._created(start_run(source.sequence, request.user, given.run_request(source)))
+
+    @extend_schema(request=RegroupSerializer, responses={201: RunDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def regroup(self, request: Request, pk: str) -> Response:
+        """Start a child run in which this person is exchanged with another from a frame on, joined, or dropped."""
+        run = self.get_object()
+        edit = self.valid(RegroupSerializer, request.data).edit(run)
+        if not run.has_company:
+            raise InputError("That takes a finished run of several people. Track with the parameter people first.")
+        regrouping_of(edit, [motion_of(each) for each in run.people])  # what cannot be done is refused now
+        return self._created(start_edit(run.main, request.user, edit))
+
+    def perform_destroy(self, instance: Any) -> None:
+        instance.main.move_to_bin()
 
     @extend_schema(request=ImportSerializer, responses={201: RunDetailSerializer})
     @action(detail=False, methods=["post"], url_path="import", url_name="import")
@@ -190,7 +255,7 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"], url_path="keep-body")
     def keep_body(self, request: Request, pk: str) -> Response:
-        """Make this run's fitted body that of the sequence's subject."""
+        """Make this run's fitted body that of its subject."""
         keep_body(self.get_object())
         return Response(status=204)
 

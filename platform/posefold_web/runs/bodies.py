@@ -37,15 +37,33 @@ def needs_a_body(run: Run, method: Method, person: Person) -> bool:
 def offer_body(run: Run, fitted: Track) -> bool:
     """Whether it became the subject's. The first that can be trusted does, if its footage is still theirs."""
     sequence = Sequence.locked(run.sequence_id)
+    is_theirs = (sequence.rig_version, sequence.subject_id) == (run.rig_version, run.sequence.subject_id)
+    return is_theirs and _give_body(sequence.subject_id, sequence, fitted)
+
+
+def _give_body(subject: int | None, sequence: Sequence, fitted: Track) -> bool:
     sure_s = int(np.sum(fitted.confidence > _TRUSTED_CONFIDENCE)) / fitted.motion.fps
-    if sure_s < _TRUSTED_S or (sequence.rig_version, sequence.subject_id) != (run.rig_version, run.sequence.subject_id):
-        return False
-    without_one = Subject.objects.filter(pk=sequence.subject_id or 0, binned=None, body__isnull=True)
-    return bool(without_one.update(body=fitted.record["body"], body_from=sequence.pk))
+    without_one = Subject.objects.filter(pk=subject or 0, binned=None, body__isnull=True)
+    return sure_s >= _TRUSTED_S and bool(without_one.update(body=fitted.record["body"], body_from=sequence.pk))
+
+
+@transaction.atomic
+def name_person(run: Run, subject: Subject | None) -> None:
+    """Whoever else of its people had that name loses it. A body that came from the wrong person is dropped."""
+    sequence = Sequence.locked(run.sequence_id)
+    namesakes = [each for each in run.people if each != run and subject and each.subject == subject]
+    for each, name in [*((each, None) for each in namesakes), (run, subject)]:
+        if each.subject:
+            Subject.objects.filter(pk=each.subject.pk, body_from=sequence.pk).update(body=None, body_from=None)
+        each.named, each.own_subject = True, name
+        each.save(update_fields=["named", "own_subject"])
+    has_own_bones = "body" in (run.record or {}) and not (run.person or {}).get("lengths_mm")
+    if subject and has_own_bones and not (run.has_earlier_inputs or sequence.is_scaled_by_another_height):
+        _give_body(subject.pk, sequence, Track.load(run.result_folder))
 
 
 def keep_body(run: Run) -> None:
-    subject = run.sequence.subject
+    subject = run.subject
     if not (subject and run.record and "body" in run.record):
         raise InputError("That takes a run that has fitted a body, of a sequence that names its subject.")
     if subject.binned:

@@ -23,6 +23,8 @@ from posefold.export.files import measured_columns
 from posefold.formats.motion.files import read_reference
 from posefold_web.jobs.models import Status
 from posefold_web.runs.models import Run
+from posefold_web.runs.publishing import results_of
+from posefold_web.runs.review_files import own_reference
 from posefold_web.runs.review_page import MOST_RUNS
 
 _UNITS = {"deg": "°", "mm": "mm", "m_per_s": "m/s"}
@@ -67,7 +69,7 @@ class CurvesView(views.APIView):
     def get(self, request: Request, pk: str) -> Response:
         """The angles, positions and speeds that a finished run has, and one of them by frame. The torus has none."""
         run = get_object_or_404(Run.of(request.team), pk=pk, job__status=Status.DONE)
-        first_frame, own, of_reference = _curves_of_run(run.result_folder, run.sequence.reference_file, run.scorings)
+        first_frame, own, of_reference = _curves_of_run(run, run.sequence.reference_file, run.scorings)
         answer = {"offered": own.values(), "first_frame": first_frame}
         if name := request.query_params.get("name"):
             if name not in own:
@@ -80,23 +82,23 @@ class CurvesView(views.APIView):
 
 @lru_cache(MOST_RUNS)
 def _curves_of_run(
-    folder: Path, reference_file: Path | None, _scorings: int
+    run: Run, reference_file: Path | None, _scorings: int
 ) -> tuple[int, dict[str, Curve], dict[str, Curve]]:
     """Its first frame, its curves and the reference's. A new reference scores it again, which renews the cache."""
-    result = Track.load(folder)
+    result, people = results_of(run)
     if result.trajectory:
         return result.motion.first_frame, {}, {}
-    floor, reference = floor_of(result), _reference_beside(result, reference_file)
+    floor, reference = floor_of(result), _reference_beside(result, people, reference_file)
     level: RunRecord = {"up": floor.up.tolist(), "floor_mm": floor.height_mm}
     of_reference = _curves(Track(reference, result.actions, result.confidence, level), floor) if reference else {}
     return result.motion.first_frame, _curves(result, floor), of_reference
 
 
-def _reference_beside(result: Track, path: Path | None) -> Motion | None:
+def _reference_beside(result: Track, people: list[Track], path: Path | None) -> Motion | None:
     """In the result's axes and at its frames, as it is scored."""
-    if path is None:
-        return None
     try:
+        if (path := own_reference(path, result, people)) is None:
+            return None
         reference, _ = lined_up(result, read_reference(path))
     except InputError:
         return None  # the reason is among the run's warnings

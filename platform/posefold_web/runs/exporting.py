@@ -1,6 +1,7 @@
 """A run's exports. The video takes a worker; the rest are written as they are asked for."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,11 +17,13 @@ from posefold_web.jobs.claim import Claim
 from posefold_web.jobs.models import Job, Status
 from posefold_web.jobs.queue import enqueue
 from posefold_web.runs.models import Run
+from posefold_web.runs.publishing import results_of
 from posefold_web.runs.review_page import GAIT_FILE
 
 
 def export_response(run: Run, kind: str) -> FileResponse:
-    name = f"{run.sequence.name} {run.label} {run.number}{SUFFIXES[kind]}".replace("/", "-")
+    whose = f" person {run.person_number}" * (run.has_company and not (kind == "video" and run == run.main))
+    name = f"{run.sequence.name} {run.label} {run.number}{whose}{SUFFIXES[kind]}".replace("/", "-")
     if kind == "video":
         return FileResponse(run.overlay_file.open("rb"), as_attachment=True, filename=name)
     check_space()
@@ -44,7 +47,9 @@ def make_overlay(claim: Claim) -> None:
     from posefold.export.overlay import write_overlay
 
     run = Run.objects.get(pk=claim.job.subject)
-    write_overlay(claim.scratch / "overlay", Track.load(run.result_folder), run.inputs.open(run.cameras), claim.report)
+    result, people = results_of(run)
+    result = result if run.lead else replace(result, people=tuple(people))
+    write_overlay(claim.scratch / "overlay", result, run.inputs.open(run.cameras), claim.report)
     with claim.finishing():
         (claim.scratch / "overlay").replace(run.overlay_file)
 

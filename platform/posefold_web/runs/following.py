@@ -15,6 +15,9 @@ def follow_the_bin(instance: Any, update_fields: frozenset[str] | None, **_: Any
     if not (path and update_fields == {"binned"}):
         return
     runs = Run.objects.filter(**{path: instance.pk})
+    if isinstance(instance, Run):
+        instance.further_people.update(binned=instance.binned)
+        runs |= instance.further_people.all()
     if instance.binned:
         cancel(runs)
     for sequence in set(runs.filter(marked__isnull=False).values_list("sequence", flat=True)):

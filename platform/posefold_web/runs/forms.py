@@ -59,7 +59,7 @@ class RunForm(forms.Form):
         named["cameras"] = self._cameras
         for name, values in named.items():
             self._offer(name, [(value, value) for value in values])
-        starts = [start for start in StartSource if sequence.reference_file or start != StartSource.REFERENCE]
+        starts = [start for start in StartSource if sequence.has_a_start_pose or start != StartSource.REFERENCE]
         self._offer("start_source", [(start.value, start.label) for start in starts])
         for name, method in self._methods.items():
             for parameter in method.model_fields:

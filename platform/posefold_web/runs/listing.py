@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import django_filters
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import Case, F, Prefetch, Q, QuerySet, When
 from django.db.models.functions import Coalesce, Floor, Least
 
 from posefold.trackers.method import installed_methods, parameter_text
@@ -25,7 +25,7 @@ _SORTED_BY = {
 }
 _SEARCHED = (
     "method", "parameters__tracker", "parameters__file", "notes", "author__username", "experiment__name",
-    "sequence__name", "sequence__dataset__name", "sequence__subject__name",
+    "sequence__name", "sequence__dataset__name", "sequence__subject__name", "own_subject__name",
 )  # fmt: skip
 # An error over a part, or one that is only body-centred, is not ranked with the rest.
 _LIKE_WITH_LIKE = [
@@ -35,7 +35,8 @@ _LIKE_WITH_LIKE = [
 
 
 def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
-    joined = runs.select_related("job__after", "author", "sequence__subject").prefetch_related("tags")
+    joined = runs.select_related("job__after", "author", "sequence__subject", "own_subject")
+    joined = joined.prefetch_related("tags", Prefetch("further_people", Run.objects.defer("record", "person")))
     return joined.defer(
         "record", "person", "sequence__proxies", "sequence__layout", "sequence__rig", "sequence__subject__body"
     )
@@ -50,16 +51,27 @@ class RunFilter(django_filters.FilterSet):
     tag = django_filters.CharFilter("tags__name")
     sequence, experiment = django_filters.UUIDFilter(), django_filters.UUIDFilter()
     dataset = django_filters.NumberFilter("sequence__dataset", min_value=0, max_value=2**62)
-    subject = django_filters.NumberFilter("sequence__subject", min_value=0, max_value=2**62)
+    subject = django_filters.NumberFilter(
+        method="_subject", min_value=0, max_value=2**62, help_text="Only with this are further people listed."
+    )
     ordering = django_filters.ChoiceFilter(
         choices=[(sign + key, sign + key) for key in _SORTED_BY for sign in ("", "-")], method="_sort"
     )
+
+    def filter_queryset(self, runs: QuerySet[Run]) -> QuerySet[Run]:
+        has_a_subject = self.form.cleaned_data.get("subject") is not None
+        filtered: QuerySet[Run] = super().filter_queryset(runs if has_a_subject else runs.filter(lead=None))
+        return filtered
+
+    def _subject(self, runs: QuerySet[Run], _: str, subject: int) -> QuerySet[Run]:
+        return runs.filter(Q(named=False, sequence__subject=subject) | Q(named=True, own_subject=subject))
 
     def _search(self, runs: QuerySet[Run], _: str, text: str) -> QuerySet[Run]:
         for word in text.split()[:10]:
             found = Q(pk__in=Tag.objects.filter(name__icontains=word).values("run"))
             for path in _SEARCHED:
                 found |= Q(**{f"{path}__icontains": word})
+            found |= Q(pk__in=Run.objects.filter(own_subject__name__icontains=word).values("lead"))
             if number := re.fullmatch(r"#([0-9]{1,9})", word):
                 found |= Q(number=number[1])
             runs = runs.filter(found)
@@ -125,7 +137,7 @@ def csv_rows(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "created": run.created.isoformat(timespec="seconds"),
             "author": run.author and run.author.username,
             "sequence": run.sequence.name,
-            "subject": run.sequence.subject and run.sequence.subject.name,
+            "subject": run.subject and run.subject.name,
             "method": run.label,
             "status": run.status,
             **{
@@ -136,6 +148,7 @@ def csv_rows(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "tags": ", ".join(tag.name for tag in run.tags.all()),
             "number": run.number,
             "coverage_pct": run.coverage_pct,
+            "person": run.person_number,
             **{f"parameter.{name}": parameter_text(value) for name, value in run.parameters.items()},
         }
         for run in runs

@@ -8,11 +8,12 @@ from django.db import models
 from django.urls import reverse
 
 from posefold.data.record import RunRecord
+from posefold.export.colours import person_colour
 from posefold.formats.run_folder import FILES, JOINTED_FILES, POSES_FILE, TRAJECTORY_FILE
-from posefold_web.datasets.models import Dataset, Inputs, Sequence
+from posefold_web.datasets.models import Dataset, Inputs, Sequence, Subject
 from posefold_web.jobs import queue
 from posefold_web.jobs.models import UNFINISHED, Job, Status
-from posefold_web.teams.models import Binnable
+from posefold_web.teams.models import Binnable, Team
 
 IMPORTED = "imported"
 LARGEST_SEED = 2**31 - 1
@@ -56,16 +57,20 @@ class Experiment(Binnable):
 
 
 class Run(Binnable):
-    """What was asked for never changes, and the result is written once. Only notes and tags can be edited.
+    """What was asked for never changes, and the result is written once. Only notes, tags and subject are edited.
 
     `job` tracks, after the job that builds the hull, if it has one. `record` is the result's run.json. When it starts,
     it takes the sequence's present inputs and the subject's body, unless it `is_repeat`. `person` is then what was
     known of them. A run with `corrections` is a corrected copy of its `source`. The errors are against the sequence's
     present reference.
+
+    A run is one person's. With the parameter `people`, it is the main person's, and each further person is a run
+    whose `lead` it is. Those are made with its result, go to the bin with it, and are left out of lists. A run with an
+    `edit` is a copy of its `source` and that one's people, with the change that runs/people.py describes.
     """
 
     path_to_team, parents = "sequence__dataset__team", ("sequence", "sequence__dataset", "experiment")
-    _RESULT = frozenset({"record", "person", "seconds", "rig_version", "result_version"})
+    _RESULT = frozenset({"record", "person", "seconds", "rig_version", "result_version", "identities", "corrections"})
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     sequence = models.ForeignKey(Sequence, on_delete=models.CASCADE, related_name="runs")
@@ -75,6 +80,14 @@ class Run(Binnable):
     )
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
     number = models.PositiveIntegerField(default=0, help_text="Among its sequence's runs, from 1.")
+    lead = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="further_people")
+    person_number = models.PositiveSmallIntegerField(default=1, help_text="Among the people of its run, from 1.")
+    identities = models.JSONField(
+        default=list, help_text="Pairs of a frame, and whose marks apply from there on. Without any, identity 1's."
+    )
+    edit = models.JSONField(null=True)
+    named = models.BooleanField(default=False, help_text="Whether `own_subject` counts, and not the sequence's.")
+    own_subject = models.ForeignKey(Subject, null=True, on_delete=models.SET_NULL, related_name="+")
     is_repeat = models.BooleanField(default=False)
     rig_version = models.PositiveIntegerField(null=True, help_text="Of the sequence's inputs that it was given.")
     result_version = models.PositiveIntegerField(null=True, help_text="The same, unless it mended the cameras.")
@@ -113,7 +126,7 @@ class Run(Binnable):
         return f"{self.title} on {self.sequence}"
 
     def save(self, **options: Any) -> None:
-        changing = set(options.get("update_fields") or ["everything"]) - {"notes", "binned"}
+        changing = set(options.get("update_fields") or ["everything"]) - {"notes", "binned", "named", "own_subject"}
         if changing and not self._state.adding and not (changing <= self._RESULT and self._has_no_result()):
             raise ValueError(f"a run is immutable, and {', '.join(changing)} cannot be changed")
         super().save(**options)
@@ -121,13 +134,47 @@ class Run(Binnable):
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
 
+    @classmethod
+    def listed(cls, team: Team) -> models.QuerySet[Run]:
+        return cls.of(team).filter(lead=None)
+
+    @property
+    def main(self) -> Run:
+        return self.lead or self
+
+    @cached_property
+    def people(self) -> list[Run]:
+        """Everyone of its run, the main person first. Empty without the parameter `people`."""
+        if not self.parameters.get("people"):
+            return []
+        return [self.main, *sorted(self.main.further_people.all(), key=lambda each: each.person_number)]
+
+    @property
+    def has_company(self) -> bool:
+        return len(self.people) > 1
+
+    @property
+    def colour(self) -> str:
+        return person_colour(self.person_number)
+
+    @property
+    def subject(self) -> Subject | None:
+        return self.own_subject if self.named else self.sequence.subject
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.corrections or self.edit)
+
+    def identity_at(self, frame: int) -> int:
+        return next((identity for first, identity in reversed(self.identities) if first <= frame), 1)
+
     def _has_no_result(self) -> bool:
         return Run.objects.filter(pk=self.pk, record__isnull=True).exists()
 
     @property
     def label(self) -> str:
         name = self.parameters["tracker"] if self.method == IMPORTED else self.method
-        return f"{name}, corrected" if self.corrections else name
+        return f"{name}, corrected" if self.is_corrected else name
 
     @property
     def range_text(self) -> str:
@@ -136,7 +183,7 @@ class Run(Binnable):
 
     @property
     def title(self) -> str:
-        return f"{self.label} #{self.number}"
+        return f"{self.label} #{self.number}" + f", person {self.person_number}" * bool(self.lead_id)
 
     @cached_property
     def inputs(self) -> Inputs:

@@ -7,6 +7,7 @@ and the sizes of a row's parts.
 """
 
 import json
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,32 +17,38 @@ import numpy as np
 from posefold.analysis.doubt import doubtful_stretches
 from posefold.analysis.evaluation import evaluate, lined_up, listed
 from posefold.analysis.floor import floor_of
+from posefold.analysis.matching import match_references
 from posefold.arrays import Array
 from posefold.body.heading import body_centred, usual_up
 from posefold.body.kinematics import directions_of
 from posefold.body.skeleton import JOINTS
 from posefold.data.track import Track
 from posefold.errors import InputError
+from posefold.export.portrait import write_portrait
 from posefold.formats.labels import Label, labels_beside
-from posefold.formats.motion.files import read_reference
+from posefold.formats.motion.files import read_reference, reference_files
 from posefold.manifolds.action import Action
 from posefold.manifolds.hierarchy import NODES
 from posefold.trackers.fitted_body import surface_of
 from posefold_web.datasets.models import Inputs, Sequence
-from posefold_web.datasets.proxies import cameras_and_proxies
+from posefold_web.datasets.proxies import cameras_and_proxies, kept_open
 from posefold_web.errors import explain
-from posefold_web.runs.review_page import EVALUATION_FILE, FRAMES_FILE, SUMMARY_FILE, TORUS_FILES
+from posefold_web.runs.review_page import EVALUATION_FILE, FRAMES_FILE, PORTRAIT_FILE, SUMMARY_FILE, TORUS_FILES
 
 _MOST_PREVIEWED = 3000
 
 
 def write_for_review(
-    folder: Path, result: Track, sequence: Sequence, inputs: Inputs, actions: list[Action]
+    folder: Path, result: Track, people: list[Track], sequence: Sequence, inputs: Inputs, actions: list[Action]
 ) -> dict[str, Any]:
-    """Returns the evaluation, if there is a reference, and the `coverage_pct`."""
+    """Returns the evaluation, if there is a reference, and the `coverage_pct`. The result is one of the `people`."""
     folder.mkdir()
+    if len(people) > 1:
+        with suppress(InputError):  # footage that no longer opens must not cost the scores
+            opened = kept_open(inputs)
+            write_portrait(folder / PORTRAIT_FILE, result, [each for each in people if each is not result], opened)
     joints, first = result.motion.joints, result.motion.first_frame
-    reference, report, labels, problems, wanted = _scored(result, sequence, inputs)
+    reference, report, labels, problems, wanted = _scored(result, people, sequence, inputs)
     covered = np.isfinite((joints + reference if report else joints)[..., 0]).sum()
     if report:
         (folder / EVALUATION_FILE).write_text(json.dumps(report))
@@ -98,13 +105,26 @@ def _rounded(action: Action, node: str) -> list[list[float]]:
     return [[float(f"{value:.3g}") for value in point] for point in action.manifolds[node].curve[::2]]
 
 
+def own_reference(reference: Path | None, result: Track, people: list[Track]) -> Path | None:
+    """The file of the sequence's reference that matches this one of a run's people, if any does."""
+    files = reference_files(reference) if reference else []
+    if len(files) * len(people) <= 1:
+        return next(iter(files), None)
+    match = match_references(people, [read_reference(file) for file in files]).get(people.index(result))
+    return None if match is None else files[match]
+
+
 def _scored(
-    result: Track, sequence: Sequence, inputs: Inputs
+    result: Track, people: list[Track], sequence: Sequence, inputs: Inputs
 ) -> tuple[Array, dict[str, Any], list[Label], list[str | None], int]:
     """Last is how many joints a whole result would have. A fault in the reference must not cost the result."""
     poses, report, problems, labels = np.full_like(result.motion.joints, np.nan), {}, [], []
     wanted = inputs.shown_frames * len(JOINTS)
-    if path := sequence.reference_file:
+    try:
+        path = own_reference(sequence.reference_file, result, people)
+    except InputError as error:
+        path, problems = None, [explain(error)]
+    if path:
         try:
             labels = labels_beside(path)
         except InputError as error:

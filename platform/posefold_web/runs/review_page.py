@@ -16,7 +16,8 @@ MOST_RUNS = 4
 # In a run's review folder. runs/review_files.py says what they hold.
 SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, GAIT_FILE = "summary.json", "frames.f32", "evaluation.json", "gait.json"
 TORUS_FILES = {"trajectory": "trajectory.json", "pixels": "pixels.f32", "silhouettes": "silhouettes.i8"}
-REVIEW_FILES = (SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, GAIT_FILE, *TORUS_FILES.values())
+PORTRAIT_FILE = "portrait.jpg"
+REVIEW_FILES = (SUMMARY_FILE, FRAMES_FILE, EVALUATION_FILE, GAIT_FILE, PORTRAIT_FILE, *TORUS_FILES.values())
 
 
 def is_reviewable(run: Run) -> bool:
@@ -33,6 +34,17 @@ def proxy_cameras_of(sequence: Sequence, version: int, proxies: dict[str, Any] |
         {**camera, "video": reverse("proxy", args=[sequence.pk, index]) + f"?version={version}"}
         for index, camera in enumerate((proxies or {}).get("cameras", []))
     ]
+
+
+def _run_data(run: Run) -> dict[str, Any]:
+    return {
+        "id": str(run.pk),
+        "label": variant_of(run),
+        "person": run.person_number,
+        "colour": run.colour,
+        "summary": file_address(run, SUMMARY_FILE),
+        "frames": file_address(run, FRAMES_FILE),
+    }
 
 
 def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] | None) -> dict[str, Any]:
@@ -54,15 +66,9 @@ def review_data(runs: list[Run], membership: Membership, coming: dict[str, Any] 
         "points": SHOWN_POINTS,
         "bones": SHOWN_LINES.tolist(),
         "cameras": cameras,
-        "runs": [
-            {
-                "id": str(each.pk),
-                "label": variant_of(each),
-                "summary": file_address(each, SUMMARY_FILE),
-                "frames": file_address(each, FRAMES_FILE),
-            }
-            for each in runs
-        ],
+        "runs": list(map(_run_data, runs)),
+        "people": [_run_data(each) for each in run.people if run.has_company and is_reviewable(each)],
+        "identities": run.identities,
     }
     if not run.is_torus:
         return data

@@ -30,9 +30,9 @@ from posefold_web.jobs.queue import enqueue
 from posefold_web.media import store_upload
 from posefold_web.runs.models import IMPORTED, Experiment, Run, StartSource
 
-_INHERITED = (
+INHERITED = (
     "sequence", "method", "parameters", "actions", "cameras", "first_frame", "stop_frame", "seed", "person",
-    "start_source", "start_file_name",
+    "start_source", "start_file_name", "named", "own_subject",
 )  # fmt: skip
 
 
@@ -116,10 +116,12 @@ def start_repeat(source: Run, author: Any) -> Run:
     """On exactly what the source used. One that never finished is tried again on what the sequence has now."""
     if source.method == IMPORTED:
         raise InputError("An imported run was not tracked here, so it cannot be repeated.")
-    if source.corrections:
+    if source.is_corrected:
         if source.source is None:
             raise InputError("A corrected run can be repeated only while its parent exists.")
-        return start_retrack(source.source, author, source.corrections)
+        if source.edit:
+            return start_edit(source.source, author, source.edit)
+        return start_retrack(source.source, author, source.corrections or [])
     run = _like(source, author=author, is_repeat=bool(source.files))
     run.rig_version = source.rig_version if run.is_repeat else None
     with _with_folder(run):
@@ -129,7 +131,7 @@ def start_repeat(source: Run, author: Any) -> Run:
 
 
 def _like(source: Run, **fields: Any) -> Run:
-    return Run(source=source, **{name: getattr(source, name) for name in _INHERITED}, **fields)
+    return Run(source=source, **{name: getattr(source, name) for name in INHERITED}, **fields)
 
 
 def _copy_own_files(source: Run, run: Run) -> None:
@@ -159,8 +161,20 @@ def start_retrack(parent: Run, author: Any, corrections: list[dict[str, Any]]) -
         )
     if all(each in (parent.corrections or []) for each in corrections):
         raise InputError("There is no new correction. Pin a joint, swap sides, or mark the person or a region first.")
+    if parent.lead:
+        edit = {"kind": "retrack", "person": parent.person_number, "corrections": corrections}
+        return start_edit(parent.lead, author, edit)
+    return _start_child(parent, author, corrections=corrections)
+
+
+def start_edit(parent: Run, author: Any, edit: dict[str, Any]) -> Run:
+    """Of the main person's run. The child has all its people, but for this change."""
+    return _start_child(parent, author, edit=edit)
+
+
+def _start_child(parent: Run, author: Any, **change: Any) -> Run:
     version = parent.result_version
-    child = _like(parent, author=author, corrections=corrections, rig_version=version, result_version=version)
+    child = _like(parent, author=author, rig_version=version, result_version=version, **change)
     with _with_folder(child):
         _copy_own_files(parent, child)
         child.job = enqueue("retrack", child.pk, Priority.QUICK)
@@ -260,6 +274,10 @@ def _start_pose(sequence: Sequence, request: RunRequest) -> tuple[str, Motion | 
     if source and is_its_start and source.start_pose_file.is_file() and not request.start_file:
         return source.start_file_name, read(source.start_pose_file)
     if request.start_source == StartSource.REFERENCE:
+        if sequence.reference_file and not sequence.has_a_start_pose:
+            raise InputError(
+                "The sequence has a reference for each person, and no one to start from. Choose another start."
+            )
         if not sequence.reference_file:
             raise InputError("The sequence has no reference to start from. Choose another start.")
         return sequence.reference_file.name, read(sequence.reference_file)

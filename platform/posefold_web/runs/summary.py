@@ -77,7 +77,7 @@ class Row:
 
 def summarise(experiment: Experiment) -> list[Row]:
     """In the order of the experiment's own methods and values."""
-    runs = Run.of(experiment.dataset.team).filter(experiment=experiment).order_by("created", "number")
+    runs = Run.listed(experiment.dataset.team).filter(experiment=experiment).order_by("created", "number")
     by_variant: dict[tuple[str, str], Row] = {}
     for run in runs.select_related("job").only(*_FIELDS, "job__status"):
         swept = (name for name in experiment.sweep if name in run.parameters)

@@ -38,8 +38,9 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
     sequence = get_object_or_404(Sequence.of(request.team), pk=pk)
     if sequence.is_draft:
         return redirect(sequence)
-    runs = Run.of(request.team).filter(sequence=sequence)
-    source = runs.exclude(method=IMPORTED).filter(corrections__isnull=True, pk__in=_ids(request, "clone")).first()
+    runs = Run.listed(request.team).filter(sequence=sequence)
+    clonable = runs.exclude(method=IMPORTED).filter(corrections__isnull=True, edit__isnull=True)
+    source = clonable.filter(pk__in=_ids(request, "clone")).first()
     form = RunForm(sequence, source, *((request.POST, request.FILES) if request.method == "POST" else ()))
     if "frames" in request.GET:
         form.initial["frames"] = request.GET["frames"]
@@ -54,7 +55,7 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
         "source": source,
         "scope": f"sequence={pk}",
         "plan": plan_of(sequence),
-        "reference_run": sequence.reference_run and runs.filter(pk=sequence.reference_run).first(),
+        "reference_run": sequence.reference_run and Run.of(request.team).filter(pk=sequence.reference_run).first(),
     }
     return render(request, "runs/sequence.html", context | _table(request, runs) | names_to_offer(request))
 
@@ -63,7 +64,7 @@ def sequence_runs(request: TeamRequest, pk: UUID) -> HttpResponse:
 def first_result(request: TeamRequest) -> HttpResponse:
     """Where a new server's link leads: to the demo's run, as soon as it has one."""
     sequence = Sequence.of(request.team).filter(demo="walk").first()
-    if run := Run.of(request.team).filter(sequence=sequence).last():
+    if run := Run.listed(request.team).filter(sequence=sequence).last():
         return redirect(run)
     if sequence and sequence.job and sequence.job.unfinished:
         return render(request, "runs/demo.html", {"job": sequence.job})
@@ -90,7 +91,9 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     beside = sorted(filter(is_reviewable, others.filter(pk__in=order)), key=lambda each: order.index(each.pk))
     runs = [run] if run.is_torus else [run, *beside][:MOST_RUNS]
     videos = None if coming or run.inputs.proxies else run.sequence.job
-    waiting = [job for job in (run.current_job, videos, scorings_to_come(runs).first()) if job and job.unfinished]
+    waiting = [
+        job for job in (run.current_job, videos, scorings_to_come(runs + run.people).first()) if job and job.unfinished
+    ]
     context: dict[str, Any] = {"run": run, "settings": listing.settings_of(run)}
     if waiting or not is_reviewable(run):
         failed = scoring if run.files else run.job
@@ -98,9 +101,13 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     context |= {
         "runs": runs,
         "not_shown": len({pk, *order}) - len(runs),
-        "others": others.exclude(pk__in=order).defer("record")[:50] if len(runs) < MOST_RUNS else [],
+        "others": others.exclude(pk__in=[*order, *(each.pk for each in run.people)]).defer("record")[:50]
+        if len(runs) < MOST_RUNS
+        else [],
         "review": review_data(runs, request.membership, coming),
         "gaits": gait_sections(run),
+        "saw_others": not run.people and (run.record or {}).get("people_seen", 1) > 1,
+        **names_to_offer(request),
     }
     return render(request, "runs/torus.html" if run.is_torus else "runs/review.html", context)
 
@@ -151,7 +158,7 @@ def experiments(request: TeamRequest) -> HttpResponse:
     page = Paginator(Experiment.of(request.team).select_related("dataset", "author"), 50).get_page(
         request.GET.get("page")
     )
-    counts = Run.objects.filter(experiment__in=list(page), binned=None).values("experiment").order_by()
+    counts = Run.objects.filter(experiment__in=list(page), binned=None, lead=None).values("experiment").order_by()
     counts = counts.annotate(runs=Count("pk"), waiting=Count("pk", filter=Q(job__status__in=UNFINISHED)))
     by_experiment = {row["experiment"]: row for row in counts}
     methods = installed_methods()
@@ -169,7 +176,7 @@ def experiments(request: TeamRequest) -> HttpResponse:
 @require_safe
 def experiment_page(request: TeamRequest, pk: UUID) -> HttpResponse:
     experiment = get_object_or_404(Experiment.of(request.team), pk=pk)
-    runs = Run.of(request.team).filter(experiment=experiment)
+    runs = Run.listed(request.team).filter(experiment=experiment)
     rows = summarise(experiment)
     measured = {row.label: [run for run in row.done if run.mean_error_mm is not None] for row in rows}
     sequences = Sequence.objects.filter(pk__in={run.sequence_id for own in measured.values() for run in own})

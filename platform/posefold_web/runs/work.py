@@ -31,6 +31,7 @@ from posefold_web.jobs.claim import Claim
 from posefold_web.runs.bodies import needs_a_body, offer_body, person_for
 from posefold_web.runs.compiling import compiling_times
 from posefold_web.runs.models import Run, StartSource
+from posefold_web.runs.people import new_people
 from posefold_web.runs.publishing import action_files, publishing
 from posefold_web.runs.rig import is_known_sound, keep_verdict
 
@@ -86,13 +87,16 @@ def track_run(claim: Claim) -> None:
     result = result or (_once_compiled(as_asked, person) if run.experiment_id else as_asked(person=person))
     files |= {"start_pose": start_pose} if start_pose else {}
     hashes = sequence_hashes(inputs, lambda: claim.report(1, 1)) | {name: hash_of(file) for name, file in files.items()}
-    result.record.update(
-        {"start_pose": run.start_file_name or None, "start_source": run.start_source, "inputs": hashes}
-    )
+    results = [replace(result, people=()), *result.people[1:]]
+    for each in results:
+        each.record.update(
+            {"start_pose": run.start_file_name or None, "start_source": run.start_source, "inputs": hashes}
+        )
     run.person = asdict(person)
-    with publishing(claim, run, result):
+    people = new_people(run, results)
+    with publishing(claim, people):
         if "rig" in result.record:
-            Run.objects.filter(pk=run.pk).update(
+            Run.objects.filter(pk__in=[each.pk for each in people]).update(
                 result_version=keep_verdict(run.sequence, inputs, result.record["rig"])
             )
 
@@ -133,5 +137,5 @@ def import_run(claim: Claim) -> None:
     partial = Notice(NoticeCode.PARTIAL_IMPORT, f"{name} covers {seen.sum()} of the sequence's {len(seen)} frames.")
     record = with_notices(record, [] if seen.all() else [partial])
     actions = [OTHER_ACTION if known else "" for known in seen]
-    with publishing(claim, run, Track(motion, actions, seen.astype(float), record)):
+    with publishing(claim, new_people(run, [Track(motion, actions, seen.astype(float), record)])):
         pass

@@ -1,7 +1,7 @@
 """What the commands show while they work."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from statistics import median
@@ -50,8 +50,19 @@ def summarise_rig(rig: Mapping[str, Any]) -> None:
     print("\n".join(finding["text"] for finding in rig["findings"]) or "The cameras agree.")
 
 
-def summarise_run(record: RunRecord) -> None:
-    warn(record["warnings"])
+def summarise_run(record: RunRecord, people: Sequence[RunRecord] = ()) -> None:
+    """With `people`, a warning that they all have is given once."""
+    shared = [text for text in record["warnings"] if all(text in each["warnings"] for each in people)]
+    warn(shared)
+    for number, each in enumerate(people, 1):
+        print(f"Person {number}{' (main)' * (number == 1)}: {each['body']['height_mm']} mm tall, in people/{number}")
+        warn([f"Person {number}: {text}" for text in each["warnings"] if text not in shared])
+        _summarise_gait(each)
+    if not people:
+        _summarise_gait(record)
+
+
+def _summarise_gait(record: RunRecord) -> None:
     for name, gait in record.get("gait", {}).items():
         pace = f"{gait['cadence_steps_per_min']:.0f} steps a minute, {gait['speed_m_per_s']:.2f} m/s"
         print(f"{name}: {pace}, {gait['stride_length_mm']} mm a stride (the mean of {gait['strides']})")

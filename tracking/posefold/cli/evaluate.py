@@ -6,40 +6,36 @@ from typing import Annotated, Any
 import typer
 
 from posefold.cli.options import FramesOption
-from posefold.errors import InputError
 from posefold.formats.frame_range import parse_frame_range
 
 
 def evaluate(
     result: Annotated[Path, typer.Argument(help="A folder that `track` wrote, or a motion file.")],
-    reference: Annotated[Path, typer.Argument(help="A motion file.")],
+    reference: Annotated[Path, typer.Argument(help="A motion file, or a folder with one for each person.")],
     labels: Annotated[Path | None, typer.Option(help="True actions.  [default: actions.csv beside REFERENCE]")] = None,
     frames: FramesOption = ":",
     align: Annotated[bool, typer.Option(help="Line up a reference in other axes, or from another moment.")] = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything, with the error of each frame.")] = False,
 ) -> None:
     """Measure a result against a reference."""
-    from posefold.analysis import evaluation
+    from posefold.analysis.matching import evaluate_people
     from posefold.data.track import Track
-    from posefold.formats.labels import labels_beside, read_labels
-    from posefold.formats.motion.files import read_motion, read_reference
+    from posefold.formats.motion.files import read_motion
 
-    true_actions = (
-        [label for label in read_labels(labels) if label.applies_to(reference)] if labels else labels_beside(reference)
-    )
-    if labels and not true_actions:
-        raise InputError(f"{labels}: has no label for {reference.name}. Check its file column.")
-    report = evaluation.evaluate(
-        Track.load(result) if result.is_dir() else read_motion(result),
-        read_reference(reference),
-        labels=true_actions,
-        frames=parse_frame_range(frames),
-        align=align,
-    )
-    print(json.dumps(report) if as_json else "\n".join(_lines(report)))
+    found = Track.load(result) if result.is_dir() else read_motion(result)
+    report = evaluate_people(found, reference, labels=labels, frames=parse_frame_range(frames), align=align)
+    print(json.dumps(report) if as_json else "\n\n".join(_paragraphs(report)))
+
+
+def _paragraphs(report: dict[str, Any]) -> Iterator[str]:
+    yield from ("\n".join(_lines(each)) for each in report.get("people", [report]))
+    yield from (f"Person {number} matches no reference." for number in report.get("unmatched_people", []))
+    yield from (f"Nobody matches {name}." for name in report.get("unmatched_references", []))
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
+    if "person" in report:
+        yield f"Person {report['person']} matches {report['reference']}."
     yield f"Compared {report['frames_compared']} of {report['frames']} frames. {report['alignment']}".rstrip()
     overall = {name: report[f"{name}_mm"] for name in ("mean", "worst_frame", "no_offset", "body_centred")}
     sections = {"Error": overall} | {f"By {kind}": report[f"by_{kind}_mm"] for kind in ("half", "action", "joint")}

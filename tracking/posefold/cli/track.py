@@ -25,7 +25,7 @@ def track(
     moment: options.MomentOption = "",
     **parameters: Any,
 ) -> None:
-    """Track one person through a sequence."""
+    """Track the main person through a sequence, or several with --people."""
     make_method(method, parameters)  # a slip in a parameter should not wait for the libraries to load
     frame_range, offsets_s = parse_frame_range(frames), options.offsets_from(offset, moment)
 
@@ -48,5 +48,5 @@ def track(
             **parameters,
         )
     result.save(out)
-    summarise_run(result.record)
+    summarise_run(result.record, [each.record for each in result.people])
     print(f"Tracked {len(result.actions)} frames in {sum(result.record['seconds'].values()):.1f} s, into {out}")

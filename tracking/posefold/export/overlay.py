@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from posefold.arrays import Array
-from posefold.body.skeleton import BONE_ENDS, SHOWN_LINES, SHOWN_POINTS
+from posefold.body.skeleton import BONE_ENDS, HEAD, SHOWN_LINES, SHOWN_POINTS
 from posefold.data.track import Track
 from posefold.errors import InputError
+from posefold.export.colours import person_colour
 from posefold.export.proxy import shown_views, upright_pictures
 from posefold.formats.sequence import Sequence
 from posefold.formats.video.footage import size_within
@@ -30,7 +31,7 @@ _LINE_BGR = [
 
 
 def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progress = ignore_progress) -> None:
-    """One frame for each of the result's."""
+    """One frame for each of the result's. Several people are drawn in their own colours, with their numbers."""
     shown, first, count = shown_views(sequence), result.motion.first_frame, len(result.actions)
     if first >= sequence.frame_count or first + count > 1.1 * sequence.frame_count:
         raise InputError(
@@ -44,11 +45,9 @@ def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progr
     )
     size = (columns * width, ceil(len(shown) / columns) * height)
 
-    joints, landmarks = result.motion.joints, result.motion.shown_landmarks
-    poses = joints if landmarks is None else np.concatenate([joints, landmarks], axis=1)
-    lines = BONE_ENDS if landmarks is None else SHOWN_LINES
+    people = [_shown_points(each) for each in result.people or [result]]
 
-    def points_in(index: int, camera: Camera, frame: int) -> Array:
+    def points_in(index: int, camera: Camera, poses: Array, frame: int) -> Array:
         if result.trajectory:
             pixels = result.trajectory.pixels[frame, index]
             return shown[index][0].camera.pixels_in(camera, pixels) if np.isfinite(pixels).all() else pixels
@@ -60,15 +59,11 @@ def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progr
             progress(frame, count)
             sheet = np.zeros((*size[::-1], 4), np.uint8)
             for index, (camera, picture) in enumerate(zip(cameras.values(), pictures, strict=True)):
-                for ends, colour in zip(points_in(index, camera, frame)[lines], _LINE_BGR, strict=False):
-                    if (np.abs(ends) < 1e4).all():
-                        start, end = np.rint(ends * 2**_SUBPIXEL_BITS).astype(int).tolist()
-                        cv2.line(picture, start, end, colour, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
+                for number, poses in enumerate(people, 1):
+                    _draw(picture, points_in(index, camera, poses, frame), number if len(people) > 1 else None)
                 top, left = index // columns * height, index % columns * width
                 sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
-            caption = f"{first + frame}  {result.actions[frame]}"
-            for colour, thickness in (((0, 0, 0), 4), ((255, 255, 255), 1)):
-                cv2.putText(sheet, caption, (10, 26), cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, thickness, cv2.LINE_AA)
+            _write(sheet, f"{first + frame}  {result.actions[frame]}", (10, 26), (255, 255, 255))
             yield sheet
 
     reader = side_by_side(
@@ -76,3 +71,25 @@ def write_overlay(path: Path, result: Track, sequence: Sequence, progress: Progr
     )
     with closing(reader):
         write_video(path, sheets(reader), size, sequence.fps)
+
+
+def _shown_points(person: Track) -> Array:
+    joints, landmarks = person.motion.joints, person.motion.shown_landmarks
+    return joints if landmarks is None else np.concatenate([joints, landmarks], axis=1)
+
+
+def _draw(picture: Array, points: Array, number: int | None) -> None:
+    """A skeleton, in its sides' colours or in that of the person with this number."""
+    own = tuple(bytes.fromhex(person_colour(number)[1:])[::-1]) if number else None
+    lines = SHOWN_LINES if len(points) == len(SHOWN_POINTS) else BONE_ENDS
+    for ends, colour in zip(points[lines], _LINE_BGR, strict=False):
+        if (np.abs(ends) < 1e4).all():
+            start, end = np.rint(ends * 2**_SUBPIXEL_BITS).astype(int).tolist()
+            cv2.line(picture, start, end, own or colour, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
+    if own and (np.abs(points[HEAD]) < 1e4).all():
+        _write(picture, str(number), (int(points[HEAD, 0]) - 7, int(points[HEAD, 1]) - 20), own)
+
+
+def _write(picture: Array, text: str, at: tuple[int, int], colour: tuple[int, ...]) -> None:
+    for shade, thickness in (((0, 0, 0), 4), (colour, 1)):
+        cv2.putText(picture, text, at, cv2.FONT_HERSHEY_SIMPLEX, 0.7, shade, thickness, cv2.LINE_AA)

@@ -9,6 +9,7 @@ from posefold.body.skeleton import JOINTS, bone_lengths, leg_length
 from posefold.data.motion import Motion
 from posefold.errors import InputError
 from posefold.formats import humaneva
+from posefold.formats.folders import visible_entries
 from posefold.formats.motion.amc import read_amc
 from posefold.formats.motion.bvh import read_bvh
 from posefold.formats.motion.c3d_file import read_c3d
@@ -32,6 +33,13 @@ def read_reference(path: Path) -> Motion:
     if reader is None:
         raise InputError(f"{path}: is not a motion file of a known kind. Use one of {', '.join(MOTION_SUFFIXES)}.")
     return reader(path)
+
+
+def reference_files(path: Path) -> list[Path]:
+    """A file itself, or the motion files in a folder that has one for each person."""
+    if not path.is_dir():
+        return [path]
+    return [entry for entry in visible_entries(path) if entry.suffix.lower() in MOTION_SUFFIXES]
 
 
 def read_start_pose(path: Path, time_s: float = 0.0) -> Array:
