@@ -75,7 +75,7 @@ def objects(api, member, upload, draft, walk_files, work):
         "api-action-detail api-action-file": [TrainedAction.objects.get().pk],
         "run api-run-detail api-run-clone api-run-cancel api-run-keep-body": [run],
         "report api-run-overlay api-run-reference api-run-retrack api-run-train": [run],
-        "api-run-curves": [run],
+        "api-run-curves api-run-regroup": [run],
         "api-run-file": [run, "joints.trc"],
         "experiment api-experiment-detail api-experiment-cancel api-experiment-summary": [experiment.pk],
         "api-bin-restore": ["dataset", binned.pk],

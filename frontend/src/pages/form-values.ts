@@ -27,6 +27,7 @@ export function valuesOf(form: HTMLFormElement): Values {
 
 export function parsed({ type, dataset }: Control, text: string): unknown {
   if (dataset.as === "list") return pieces(text, /,/);
+  if (dataset.as === "json") return JSON.parse(text);
   if (type === "number") return text ? Number(text) : null;
   if (dataset.as !== "table") return text;
   // A name that has several lines takes the values of them all.

@@ -15,6 +15,9 @@ export interface CameraData {
 export interface RunData {
   id: string;
   label: string;
+  /** Their number and colour among the people of their run. */
+  person: number;
+  colour: string;
   summary: string;
   frames: string;
 }
@@ -38,6 +41,10 @@ export interface ReviewData {
   bones: [number, number][];
   cameras: CameraData[];
   runs: RunData[];
+  /** Everyone of the first run, with that run itself, if it has several people. */
+  people: RunData[];
+  /** Whose marks apply to the first run, from each of these frames on. */
+  identities: [frame: number, identity: number][];
   torus?: TorusData;
 }
 

@@ -40,6 +40,7 @@ export class Layers {
   constructor(
     private readonly data: ReviewData,
     private readonly runs: Run[],
+    private readonly company: Run[],
     private readonly redraw: () => void,
     private readonly fail: (error: unknown) => void,
   ) {
@@ -71,6 +72,7 @@ export class Layers {
       skeletons: [
         { pose: has("truth") ? truth : null, colour: COLOURS.reference },
         ...beside.map((each, n) => ({ pose: has("skeleton") ? each.pose(frame) : null, colour: RUN_COLOURS[n + 1] })),
+        ...this.company.map((each) => ({ pose: has("skeleton") ? each.pose(frame) : null, colour: each.data.colour })),
         { pose: has("skeleton") ? pose : null },
       ],
       pose,

@@ -15,9 +15,14 @@ const LANES = {
   Error: [72, 28],
   Annotations: [102, 15],
 } as const;
-type Lane = keyof typeof LANES;
+const [PEOPLE_TOP, PERSON_HEIGHT] = [119, 12];
+/** A lane's name, or a person's number. */
+type Lane = keyof typeof LANES | number;
 
-/** Actions, confidence, error and annotations by frame. */
+const placeOf = (lane: Lane) =>
+  typeof lane === "number" ? [PEOPLE_TOP + (lane - 1) * (PERSON_HEIGHT + 2), PERSON_HEIGHT] : LANES[lane];
+
+/** Actions, confidence, error and annotations by frame, and when each of several people is in view. */
 export class Timeline {
   private readonly canvas = find<HTMLCanvasElement>("#lanes");
   private readonly context = this.canvas.getContext("2d") as CanvasRenderingContext2D;
@@ -26,9 +31,11 @@ export class Timeline {
   constructor(
     private readonly player: Player,
     private readonly runs: Run[],
+    private readonly people: Run[],
     private readonly annotations: () => readonly Annotation[],
     private readonly axis: FrameAxis,
   ) {
+    if (people.length) this.canvas.style.height = `${placeOf(people.length + 1)[0] - 2}px`;
     axis.add(() => this.draw());
   }
 
@@ -55,6 +62,7 @@ export class Timeline {
       this.curve("Error", run, run.summary.errors ?? [], most, RUN_COLOURS[index]);
     if (!runs.some((run) => run.summary.errors)) this.write("No reference", "Error", GUTTER_PX + 4, COLOURS.quiet);
     this.drawAnnotations();
+    this.drawPeople();
     this.drawRuler();
     context.fillStyle = "#000a";
     if (player.hasRange) {
@@ -62,9 +70,21 @@ export class Timeline {
       context.fillRect(this.axis.x(player.range[1] + 1), 15, canvas.width, canvas.height);
     }
     context.clearRect(0, 0, GUTTER_PX, canvas.height);
-    for (const lane of Object.keys(LANES) as Lane[])
+    for (const { data } of this.people) this.write(`Person ${data.person}`, data.person, 0, data.colour);
+    for (const lane of Object.keys(LANES) as (keyof typeof LANES)[])
       this.write(lane, lane, 0, COLOURS.quiet, most && lane === "Error" ? -7 : 0);
     if (most) this.write(`0–${Math.ceil(most)} mm`, "Error", 0, COLOURS.quiet, 6);
+  }
+
+  private drawPeople(): void {
+    for (const { data, summary } of this.people) {
+      this.bar(data.person, 0, this.player.frameCount, COLOURS.lane);
+      let first = summary.firstFrame;
+      for (const [name, frames] of summary.actions) {
+        if (name) this.bar(data.person, first, first + frames - 1, data.colour);
+        first += frames;
+      }
+    }
   }
 
   private drawAnnotations(): void {
@@ -95,12 +115,12 @@ export class Timeline {
     const left = Math.max(this.axis.x(first), GUTTER_PX - 3);
     const width = Math.max(this.axis.x(last + 1) - left, 3);
     this.context.fillStyle = colour;
-    this.context.fillRect(left, LANES[lane][0], width, LANES[lane][1]);
+    this.context.fillRect(left, placeOf(lane)[0], width, placeOf(lane)[1]);
     if (name && this.context.measureText(name).width < width - 8) this.write(name, lane, left + 5, "#fff");
   }
 
   private curve(lane: Lane, run: Run, values: ByFrame, most: number, colour: string): void {
-    const [top, height] = LANES[lane];
+    const [top, height] = placeOf(lane);
     this.context.strokeStyle = colour;
     const y = (value: number) => top + height - 1 - ((height - 2) * value) / (most || 1);
     this.axis.trace(this.context, values, run.summary.firstFrame, y);
@@ -108,7 +128,7 @@ export class Timeline {
 
   private write(text: string, lane: Lane, x: number, colour: string, down = 0): void {
     this.context.fillStyle = colour;
-    this.context.fillText(text, x, LANES[lane][0] + LANES[lane][1] / 2 + 1 + down);
+    this.context.fillText(text, x, placeOf(lane)[0] + placeOf(lane)[1] / 2 + 1 + down);
   }
 
   private colourOf(action: string): string {

@@ -13,6 +13,7 @@ import type { ReviewData } from "./data";
 import { FrameAxis } from "./frame-axis";
 import { type Drawing, floorLines, Layers, TRAIL_S } from "./layers";
 import { bindTabs, manifoldsPanel, runsPanel } from "./panels";
+import { drawNumbers, peoplePanel } from "./people";
 import { Player } from "./player";
 import { announce, fail, withWebGl } from "./problems";
 import { Run } from "./run";
@@ -29,33 +30,37 @@ const ROOM_VIEW = 2.5;
 /** The page of a run that measured the joints in the room. */
 export async function openWorkbench(data: ReviewData): Promise<void> {
   const views = openViews(data);
-  const runs = await Promise.all(data.runs.map(Run.open));
+  const [runs, company] = await Promise.all(
+    [data.runs, data.people.filter(({ id }) => id !== data.runs[0].id)].map((each) => Promise.all(each.map(Run.open))),
+  );
   const [run] = runs;
+  const people = company.length ? [run, ...company].sort((a, b) => a.data.person - b.data.person) : [];
   const [up, reach] = [new Vector3(...run.summary.floor.up), Math.max(reachOf(data), Math.ceil(TRAIL_S * data.fps))];
   const fetchFrame = (frame: number) =>
     fetchPictures(
       views,
       frame,
-      runs.map((each) => each.load(frame, each === run ? reach : 0)),
+      [...runs, ...company].map((each) => each.load(frame, each === run ? reach : 0)),
     );
   const player = new Player(data.frameCount, data.fps, fetchFrame, fail);
   const [commands, store] = [new Commands(), new Store(data)];
   const showCounter = bindPlayback(player, data, commands, (frame) => {
-    if (!run.pose(frame)) return [run.covers(frame) ? "nobody in view" : "not tracked"];
+    if (!run.pose(frame))
+      return [run.covers(frame) ? (people.length ? "not in view" : "nobody in view") : "not tracked"];
     return [run.action(frame), run.error(frame)?.toFixed(0).concat(" mm")];
   });
   const setRange = bindRange(player, commands, () => timeline.draw());
   const axis = new FrameAxis(find("#timeline"), find("#timeline .playhead"), player, setRange);
-  const timeline = new Timeline(player, runs, () => store.all(), axis);
+  const timeline = new Timeline(player, runs, people, () => store.all(), axis);
   const curves = new Curves(data, player, axis, draw);
   bindDoubts(player, run, commands);
   const maximise = bindMaximising(data, views, player, commands);
   const isFollowing = bindFollowing(views, commands, draw);
-  const layers = new Layers(data, runs, draw, fail);
+  const layers = new Layers(data, runs, company, draw, fail);
   const marks = new Marks(data, views, run, store);
   const tools = new Tools(data, views, marks, player, store, commands, draw, (joint) => curves.choose(joint));
   const updateAnnotations = annotationPanels(data, run, player, store, commands);
-  const panels = [runsPanel(data, runs), manifoldsPanel(run)];
+  const panels = [runsPanel(data, runs), manifoldsPanel(run), peoplePanel(data)];
   if (data.canEdit)
     bindRetrack(data, store, commands, (poses) => {
       run.preview = poses;
@@ -71,6 +76,7 @@ export async function openWorkbench(data: ReviewData): Promise<void> {
       drawLayers(view, index, drawing, fixtures);
       const chosen = drawing.pose?.[data.points.indexOf(curves.joint ?? "")];
       if (chosen) view.dot(view.pinhole.project(chosen), "#ffffff", 8, true);
+      if (drawing.has("skeleton")) drawNumbers(view, data, people, player.frame);
       marks.draw(view);
       tools.draw(view);
     };

@@ -8,6 +8,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
+from posefold.data.notices import NoticeCode
+from posefold.data.record import notices_of
 from posefold.errors import InputError
 from posefold.trackers.method import installed_methods
 from posefold_web.actions.models import TrainedAction
@@ -106,7 +108,8 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
         else [],
         "review": review_data(runs, request.membership, coming),
         "gaits": gait_sections(run),
-        "saw_others": not run.people and (run.record or {}).get("people_seen", 1) > 1,
+        "saw_others": not run.people
+        and NoticeCode.OTHER_PEOPLE in {each.code for each in notices_of(run.record or {})},
         **names_to_offer(request),
     }
     return render(request, "runs/torus.html" if run.is_torus else "runs/review.html", context)

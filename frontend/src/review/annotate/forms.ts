@@ -36,7 +36,9 @@ export function bindForms(run: Run, player: Player, store: Store, commands: Comm
   const add = (each: Omit<Annotation, "key">) => store.edit([{ key: newKey(), ...each } as Annotation]);
   const span = () => ({ first: player.range[0], last: player.range[1] });
 
-  bind("label", ({ action }) => add({ kind: "label", data: { ...span(), action: action.trim() } }));
+  bind("label", ({ action }) =>
+    add({ kind: "label", data: { ...span(), action: action.trim(), ...store.ownerAt(player.range[0]) } }),
+  );
   bind(
     "swap",
     ({ limbs }) =>
@@ -54,7 +56,7 @@ export function bindForms(run: Run, player: Player, store: Store, commands: Comm
 
   const editors: Partial<Record<Annotation["kind"], Draft>> = {
     label: bind("edit-label", ({ key, base, action, first, last }) => {
-      const data = { action: action.trim(), first: Number(first), last: Number(last) };
+      const data = { action: action.trim(), first: Number(first), last: Number(last), ...store.ownerAt(Number(first)) };
       if (data.first <= data.last) return store.edit([{ key, kind: "label", data }], Number(base));
       fail("The range ends before it starts.");
       return false;

@@ -5,13 +5,18 @@ interface Span {
   last: number;
 }
 
+/** Whose it is. The main person's have no identity. */
+interface Owned {
+  identity?: number;
+}
+
 /** What each kind of annotation holds. Points are in the proxies' pixels. */
 export interface DataOf {
-  pin: { frame: number; camera: string; joint: string; points: Point[] };
-  person: { frame: number; camera: string; points: Point[] };
+  pin: Owned & { frame: number; camera: string; joint: string; points: Point[] };
+  person: Owned & { frame: number; camera: string; points: Point[] };
   ignore: Span & { camera: string; points: Point[] };
   swap: Span & { limbs: "arms" | "legs" | "body"; run: string };
-  label: Span & { action: string };
+  label: Owned & Span & { action: string };
   comment: { frame: number; text: string; resolved: boolean; by?: string };
 }
 
@@ -21,7 +26,8 @@ export type Annotation = { [K in Kind]: { key: string; kind: K; data: DataOf[K] 
 export type Change = Annotation | { key: string; kind: Kind; data: null };
 export type Revision = Change & { id: number; author: string | null; created: string };
 
-export const pinKey = (frame: number, joint: string, camera: string) => `pin:${frame}:${joint}:${camera}`;
+export const pinKey = ({ identity, frame, joint, camera }: Omit<DataOf["pin"], "points">) =>
+  `pin${identity ?? ""}:${frame}:${joint}:${camera}`;
 
 export function frameOf({ data }: Annotation): number {
   return "frame" in data ? data.frame : data.first;

@@ -10,6 +10,8 @@ import type { Store } from "./store";
 
 const LOOK_EVERY_MS = 100;
 
+type Child = WithJob & { has_preview: boolean; people: { id: string }[] };
+
 /** Start a child run, and show it beside its parent when it is done. Its poses go to `show` before that. */
 export function bindRetrack(data: ReviewData, store: Store, commands: Commands, show: (poses: Preview) => void): void {
   const button = find<HTMLButtonElement>("#retrack");
@@ -22,7 +24,7 @@ export function bindRetrack(data: ReviewData, store: Store, commands: Commands, 
     const cancel = link("Cancel", () => call("POST", `${url}cancel/`).catch(fail));
     announce("Re-tracking…", "", cancel);
     let isShown = false;
-    const { job } = await untilEnded<WithJob & { has_preview: boolean }>(url, LOOK_EVERY_MS, async (child) => {
+    const { job, people } = await untilEnded<Child>(url, LOOK_EVERY_MS, async (child) => {
       if (child.job.no_worker) find("#problem span").textContent = "No worker is running. The re-track waits for one.";
       if (isShown || !child.has_preview) return;
       isShown = true;
@@ -30,7 +32,7 @@ export function bindRetrack(data: ReviewData, store: Store, commands: Commands, 
       announce("These are the new poses. Saving the run…", "", cancel);
     });
     if (job.error) throw new Error(job.error);
-    if (job.status === "done") return open(id);
+    if (job.status === "done") return open(people[data.runs[0].person - 1]?.id ?? id);
     show({});
     withdraw();
   }

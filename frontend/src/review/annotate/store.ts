@@ -63,17 +63,27 @@ export class Store {
     return this.saving !== null;
   }
 
-  /** In the order of their frames. A swap belongs to one run, and only that of the run under review is among them. */
+  /** In the order of their frames. Swaps of other runs, and the pins, marks and labels of other people, are left out. */
   all(): readonly Annotation[] {
     if (this.current) return this.current;
     const latest = new Map<string, Change>([
       ...this.saved,
       ...this.outbox.edits.map(({ change }) => [change.key, change] as const),
     ]);
-    const isShown = (each: Change): each is Annotation =>
-      each.data !== null && (each.kind !== "swap" || each.data.run === this.data.runs[0].id);
+    const isShown = (each: Change): each is Annotation => {
+      if (each.data === null) return false;
+      if (each.kind === "ignore" || each.kind === "comment") return true;
+      if (each.kind === "swap") return each.data.run === this.data.runs[0].id;
+      return each.data.identity === this.ownerAt(frameOf(each)).identity;
+    };
     this.current = [...latest.values()].filter(isShown).sort((a, b) => frameOf(a) - frameOf(b));
     return this.current;
+  }
+
+  /** What makes a mark in this frame one of the person under review. The main person's have no identity. */
+  ownerAt(frame: number): { identity?: number } {
+    const identity = this.data.identities.findLast(([first]) => first <= frame)?.[1] ?? 1;
+    return identity === 1 ? {} : { identity };
   }
 
   get(key: string): Change | undefined {

@@ -124,11 +124,12 @@ export class Tools {
     const found = this.jointAt(view, start);
     if (!found) return;
     const [{ joint, onLine }, { frame }, camera] = [found, this.player, view.camera.name];
-    const key = pinKey(frame, joint, camera);
+    const pinned = { frame, camera, joint, ...this.store.ownerAt(frame) };
+    const key = pinKey(pinned);
     const canPin = this.data.canEdit && !this.player.playing;
     if (canPin) this.active = { joint, frame };
     const drag = this.dragging(key, (at, moved) =>
-      canPin && (moved || onLine) ? { key, kind: "pin", data: { frame, camera, joint, points: [at] } } : null,
+      canPin && (moved || onLine) ? { key, kind: "pin", data: { ...pinned, points: [at] } } : null,
     );
     return (at, ended, moved) => {
       drag(at, ended, moved);
@@ -141,7 +142,7 @@ export class Tools {
     return this.dragging(key, (at) => ({
       key,
       kind: "person",
-      data: { frame, camera: view.camera.name, points: [at] },
+      data: { frame, camera: view.camera.name, points: [at], ...this.store.ownerAt(frame) },
     }));
   }
 

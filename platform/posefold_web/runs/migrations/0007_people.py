@@ -5,41 +5,47 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('datasets', '0011_replaceable_inputs'),
-        ('runs', '0006_what_stored_runs_used'),
+        ("datasets", "0011_replaceable_inputs"),
+        ("runs", "0006_what_stored_runs_used"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='run',
-            name='edit',
+            model_name="run",
+            name="edit",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='run',
-            name='identities',
-            field=models.JSONField(default=list, help_text="Pairs of a frame, and whose marks apply from there on. Without any, identity 1's."),
+            model_name="run",
+            name="identities",
+            field=models.JSONField(
+                default=list,
+                help_text="Pairs of a frame, and whose marks apply from there on. Without any, identity 1's.",
+            ),
         ),
         migrations.AddField(
-            model_name='run',
-            name='lead',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='further_people', to='runs.run'),
+            model_name="run",
+            name="lead",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="further_people", to="runs.run"
+            ),
         ),
         migrations.AddField(
-            model_name='run',
-            name='named',
+            model_name="run",
+            name="named",
             field=models.BooleanField(default=False, help_text="Whether `own_subject` counts, and not the sequence's."),
         ),
         migrations.AddField(
-            model_name='run',
-            name='own_subject',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='datasets.subject'),
+            model_name="run",
+            name="own_subject",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="datasets.subject"
+            ),
         ),
         migrations.AddField(
-            model_name='run',
-            name='person_number',
-            field=models.PositiveSmallIntegerField(default=1, help_text='Among the people of its run, from 1.'),
+            model_name="run",
+            name="person_number",
+            field=models.PositiveSmallIntegerField(default=1, help_text="Among the people of its run, from 1."),
         ),
     ]
