@@ -94,7 +94,8 @@ def test_the_library_evaluates_and_exports_each_person(tracked, pair, tmp_path):
     def painted(frame, number):
         return np.sum(np.abs(pictures[frame] - list(bytes.fromhex(person_colour(number)[1:]))).max(axis=2) < 40)
 
-    assert min(painted(5, 1), painted(30, 1), painted(30, 2)) > 200 > 10 * painted(5, 2)
+    assert min(painted(5, 1), painted(30, 1)) > 200
+    assert painted(30, 2) > painted(5, 2) + 200, "the second comes in frame 12; the room has a little of that colour"
 
 
 def test_a_run_holds_its_people(both, api, member, finish, work, log_in):
@@ -143,7 +144,7 @@ def test_a_run_holds_its_people(both, api, member, finish, work, log_in):
     api("DELETE", f"runs/{main.pk}/")
     api("DELETE", "bin/")
     assert set(Run.objects.all()) == set(repeat.people)
-    assert not (main.folder.exists() or second.folder.exists())
+    assert [each.folder.exists() for each in (main, second)] == [False, False]
 
 
 def test_marks_keep_to_their_person(both, api, member, finish, tracked, monkeypatch, tmp_path):

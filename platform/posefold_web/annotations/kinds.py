@@ -92,7 +92,7 @@ KINDS = {"pin": _Pin, "person": _Person, "ignore": _Ignore, "swap": _Swap, "labe
 def is_about(run: Run, kind: str, data: dict[str, Any]) -> bool:
     """Whether it applies to this run's person. The data is on the run's frames."""
     if issubclass(KINDS[kind], _OfSomeone):
-        return bool(data.get("identity", 1) == run.identity_at(data.get("frame", data.get("first"))))
+        return bool(data.get("identity", 1) == run.identity_at(data.get("frame", data.get("first", 0))))
     return bool(data.get("run", str(run.pk)) == str(run.pk))
 
 

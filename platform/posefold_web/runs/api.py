@@ -204,6 +204,9 @@ class RunViewSet(TeamViewSet, viewsets.ReadOnlyModelViewSet, mixins.UpdateModelM
         "uuid",
     )
 
+    def filter_queryset(self, runs: Any) -> Any:
+        return runs if self.detail else super().filter_queryset(runs)  # which leaves out further people
+
     def get_serializer_class(self) -> type[RunSerializer]:
         return RunSerializer if self.action == "list" else RunDetailSerializer
 

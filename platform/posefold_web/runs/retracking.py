@@ -42,7 +42,7 @@ def retrack_run(claim: Claim) -> None:
         regrouping = regrouping_of(edit, [each.motion for each in earlier])
         people, results = heirs(run, parents, regrouping), []
         for each, own, origins in zip(people, regrouping.kept, regrouping.origins, strict=True):
-            known = {"person": Person(**each.person or {}), "corrections": _corrections(each)}
+            known: dict[str, Any] = {"person": Person(**each.person or {}), "corrections": _corrections(each)}
             results.append(spliced(opened, earlier, own, origins, **options | known))
             results[-1].record["seconds"] = {edit["kind"]: round(perf_counter() - started, 4)}
     inputs = sequence_hashes(run.inputs, lambda: claim.report(1, 1)) | {

@@ -108,8 +108,7 @@ def run_page(request: TeamRequest, pk: UUID) -> HttpResponse:
         else [],
         "review": review_data(runs, request.membership, coming),
         "gaits": gait_sections(run),
-        "saw_others": not run.people
-        and NoticeCode.OTHER_PEOPLE in {each.code for each in notices_of(run.record or {})},
+        "saw_others": run.record and any(each.code is NoticeCode.OTHER_PEOPLE for each in notices_of(run.record)),
         **names_to_offer(request),
     }
     return render(request, "runs/torus.html" if run.is_torus else "runs/review.html", context)
