@@ -67,7 +67,7 @@ def pixels_of(canvas, colour, tolerance=12):
 LAYOUT_FAULTS = """() => {
     const faults = [], within = document.querySelector("dialog[open]") ?? document.body;
     if (document.documentElement.scrollWidth > innerWidth) faults.push("scrolls sideways");
-    const isShown = element => element.checkVisibility({ opacityProperty: true });
+    const isShown = element => element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
     for (const box of [within, ...within.querySelectorAll(".card, .panel, aside")].filter(isShown))
         if (box.scrollWidth > box.clientWidth + 1)
             faults.push(`${box.id || box.className || box.tagName} scrolls sideways`);
@@ -94,4 +94,5 @@ LAYOUT_FAULTS = """() => {
 
 
 def assert_main_fits(page):
-    assert page.evaluate(LAYOUT_FAULTS) == []
+    faults = page.evaluate(LAYOUT_FAULTS)
+    assert not faults, faults

@@ -37,10 +37,11 @@ def test_the_example_is_in_the_web_form(python_with_plugin):
 import django.core.management
 django.setup()
 django.core.management.call_command("migrate")
-from posefold_web.datasets.models import Dataset, Sequence
+from posefold_web.datasets.models import Calibration, Dataset, Sequence
 from posefold_web.runs.forms import RunForm
 from posefold_web.teams.models import Team
-print(RunForm(Sequence(dataset=Dataset(team=Team.first()), calibration_id=1, camera_names=["a", "b"])))
+rig = {"calibration": Calibration(toml="[a]"), "camera_names": ["a", "b"]}
+print(RunForm(Sequence(dataset=Dataset(team=Team.first()), **rig)))
 """
     form = python_with_plugin("-c", script).stdout
     assert '<option value="shaky">' in form

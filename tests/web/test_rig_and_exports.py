@@ -90,7 +90,7 @@ def test_a_scale_found_by_two_cameras_is_given_to_all(saved):
     saved(rig=[replace(camera, translation=camera.translation / 10) for camera in CAMERAS])
     sequence = Sequence.objects.get()
     keep_verdict(sequence, sequence, check_rig(sequence.open(["cam1", "cam2"])).record())
-    assert np.array([camera.centre for camera in sequence.open().cameras]) == pytest.approx(
+    assert np.array([camera.centre for camera in Sequence.objects.get().cameras()]) == pytest.approx(
         np.array([camera.centre for camera in CAMERAS])
     )
 
