@@ -44,7 +44,7 @@ class _Attempts:
     def best(self) -> Track:
         """The rig is checked only where a fault is likely, or once tracking has shown one."""
         try:
-            # Until tracking has failed too, a check that stops may only have followed a bystander.
+            # Until tracking has failed too, a check that stops may only have been misled by the network.
             is_faulty = _may_hide_a_fault(self._sequence) and self._verdict.changes_anything and not self._verdict.stops
             is_faulty = is_faulty or (self._as_given[1] and self._verdict.changes_anything)
         except NotFound:

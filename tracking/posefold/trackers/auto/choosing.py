@@ -27,7 +27,8 @@ def prominence(joints: Array, scene: Scene) -> float:
 def miss_mm(pointer: Pointer, scene: Scene, joints: Array) -> float:
     """Of the pointer's ray from the nearest bone; infinite in a gap."""
     camera = next(each for each in scene.cameras if each.name == pointer.camera)
-    ray, points = camera.rays(np.array([pointer.point]))[0], np.linspace(*joints[BONE_ENDS.T], 6).reshape(-1, 3)
+    ray, (starts, ends) = camera.rays(np.array([pointer.point]))[0], joints[BONE_ENDS.T]
+    points = np.linspace(starts, ends, 6).reshape(-1, 3)
     return float(np.nan_to_num(np.linalg.norm(np.cross(points - camera.centre, ray), axis=1).min(), nan=np.inf))
 
 
