@@ -174,10 +174,13 @@ class VideoTracker:
         pose = fit.fit(moment.frame, moment.step, self.edit(np.array([moment.frame]), observations))
         asked = list(observer.sightings(moment))
         observer.forget(moment.frame)
-        monitor.judge(fit.window, height_of_shape(fit.constants.shape), asked)
+        had_lapsed, height_mm = monitor.unseen_frames > self.tolerance, height_of_shape(fit.constants.shape)
+        monitor.judge(fit.window, height_mm, asked)
         if len(asked) > 1:
             self._alarms = self._alarms + 1 if fit.is_doubted else 0
         joints = fit.window.body.points[0, : len(JOINTS)]
+        if had_lapsed and not monitor.unseen_frames and not self.appearance.matches(moment, joints, height_mm):
+            self.let_go()  # the body has drifted onto someone else
         is_due = self.appearance.clothes is None or moment.frame % _CHECK_CLOTHES_EVERY == 0
         if "colour" in self._method.cues and is_due and not monitor.unseen_frames:
             self.appearance.learn_clothes(moment, joints)
