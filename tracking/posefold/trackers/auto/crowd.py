@@ -68,7 +68,7 @@ class Crowd:
         self._frames += 1
 
     def _member_for(self, moment: Moment, found: Found) -> Member | None:
-        """Whoever is away that this is most like, or else a new one."""
+        """Whoever is away that this is most like, or else a new one. None while that cannot be told yet."""
 
         def difference(member: Member) -> float:
             place, away_s = member.last[0], (self._frames - member.last[1]) / self._scene.fps
@@ -81,6 +81,10 @@ class Crowd:
         away = {each: difference(each) for each in self.members if not (each.loop.is_following or each.found)}
         if away and min(away.values()) < 1:
             return min(away, key=away.__getitem__)
+        # It may be someone whose body has just lost them. They are found again once that is let go.
+        lapsed = (each for each in self.members if each.loop.is_following and each.tracker.monitor.unseen_frames)
+        if any(difference(each) < 1 for each in lapsed):
+            return None
         if len(self.members) == _MOST_REMEMBERED:
             return None
         self.members.append(Member(VideoTracker(self._source, self._scene, self._method, self._actions, ANYONE)))
