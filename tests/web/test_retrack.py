@@ -210,10 +210,11 @@ def test_the_person_cannot_be_chosen_in_depth(depth_run, retrack):
 def test_the_new_poses_can_be_fetched_before_the_run_is_done(tracked, retrack, sequence, walk, api, monkeypatch):
     parent, previews = tracked(sequence.pk), []
 
-    def fetching_first(claim, run, result):
+    def fetching_first(claim, results):
+        (run,) = results
         assert api("GET", f"runs/{run.pk}/").json()["has_preview"]
         previews.append(json.loads(api("GET", f"runs/{run.pk}/files/preview.json/").getvalue()))
-        return publishing(claim, run, result)
+        return publishing(claim, results)
 
     monkeypatch.setattr("posefold_web.runs.retracking.publishing", fetching_first)
     wanted = points(parent)["left_wrist"][40] + (0, 0, 80)
