@@ -3,6 +3,7 @@
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.prominence import prominence_of
 from posefold.body.skeleton import HEAD, LEFT_HIP, RIGHT_HIP
 from posefold.geometry.camera import middle_of
 from posefold.geometry.rotations import normalised
@@ -15,7 +16,7 @@ _REACH, _REACH_A_SECOND = 0.25, 1.2
 _FEWEST_ROWS, _MOST_PEOPLE = 8, 6
 _LEAST_SHARE_OF_CAMERAS = 0.6
 # Prominence is halved this far from where the cameras look, and is least for someone much slower than this.
-_MIDDLE, _BRISK_A_SECOND, _SHARE_WHEN_STILL = 1.0, 0.33, 0.25
+_MIDDLE, _BRISK_A_SECOND = 1.0, 0.33
 _MOTION_OVER_ROWS = 3  # so that jitter is not taken for motion
 
 
@@ -46,11 +47,10 @@ def identities(bundle: Bundle) -> tuple[Array, Array]:
 
 
 def _prominence(poses: Array, seconds: Array, off_middle: Array) -> float:
-    """More for being there, for being central, and for moving."""
     step = _MOTION_OVER_ROWS
     speeds = np.linalg.norm(poses[step:] - poses[:-step], axis=2) / (seconds[step:] - seconds[:-step])[:, None]
     activity = np.tanh(np.nan_to_num(speeds).mean(axis=1) / _BRISK_A_SECOND).mean()
-    return float((1 / (1 + (off_middle / _MIDDLE) ** 2)).sum() * (_SHARE_WHEN_STILL + activity))
+    return prominence_of(off_middle / _MIDDLE, activity)
 
 
 def _linked(places: Array, seconds: Array) -> list[list[int]]:

@@ -3,25 +3,26 @@
 import numpy as np
 
 from posefold.arrays import Array
+from posefold.body.prominence import prominence_of
 from posefold.body.skeleton import BONE_ENDS, PELVIS
 from posefold.data.corrections import Pointer
 from posefold.fitting.window import Scene
 from posefold.geometry.camera import middle_of
 
 # Prominence is halved this far from where the cameras look, and is least for someone whose joints are this slow.
-_MIDDLE_MM, _BRISK_MM_S, _SHARE_WHEN_STILL = 1500.0, 500.0, 0.25
+_MIDDLE_MM, _BRISK_MM_S = 1500.0, 500.0
 _MOTION_OVER_S = 0.2  # so that a rough pose's jitter is not taken for motion
 _ON_THE_BODY_MM = 220.0
 
 
 def prominence(joints: Array, scene: Scene) -> float:
-    """Of someone's joints by frame, with NaN in gaps: more for being there, for being central, and for moving."""
+    """Of someone's joints by frame, with NaN in gaps."""
     is_seen, span = np.isfinite(joints[:, PELVIS, 0]), max(1, round(_MOTION_OVER_S * scene.fps))
     offsets = joints[is_seen, PELVIS] - middle_of(scene.cameras)
     distances_mm = np.linalg.norm(offsets - np.outer(offsets @ scene.up, scene.up), axis=1)
     speeds = np.linalg.norm(joints[span:] - joints[:-span], axis=2).mean(axis=1) * scene.fps / span
     activity = np.tanh(speeds[np.isfinite(speeds)] / _BRISK_MM_S).sum() / max(is_seen.sum(), 1)
-    return float((1 / (1 + (distances_mm / _MIDDLE_MM) ** 2)).sum() * (_SHARE_WHEN_STILL + activity))
+    return prominence_of(distances_mm / _MIDDLE_MM, activity)
 
 
 def miss_mm(pointer: Pointer, scene: Scene, joints: Array) -> float:
